@@ -6,6 +6,7 @@
 __all__ = ['defaults', 'Settings']
 
 # %% ../nbs/settings.ipynb #e389e4a1
+import re
 from configparser import ConfigParser
 from dataclasses import dataclass, fields, replace
 from importlib.resources import files
@@ -30,9 +31,11 @@ class Settings:
 
     seed: int
     workers: int
+    device: str
     working_pixels: int
     thumbnail_side: int
     max_pixels: int
+    channels: str
     tile: int
     tile_scale: int
     tile_overlap: int
@@ -55,7 +58,11 @@ class Settings:
 def _checked(name: str, value: Any) -> Any:
     kind: Any = choose({field.name: field.type for field in fields(Settings)}, name, "setting")
     if kind is str:
-        return ",".join(value) if isinstance(value := getattr(value, "components", value), list | tuple) else str(value)
+        value = getattr(value, "components", value)
+        text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+        if name == "channels" and not re.fullmatch(r"([1-9]\d{0,3}(, ?[1-9]\d{0,3})*)?", text):
+            raise RetinError(f"channels must be numbers counted from 1, such as 3,2,1; not {value!r}")
+        return text
     low, high = _RANGES.get(name, (0, 2**53))
     if not (str(value).replace("_", "").isdecimal() and low <= int(value) <= high):
         raise RetinError(f"{name} must be a whole number from {low} to {high}, not {value!r}")

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from .channels import Display, Survey
 from .pixels import as_image, resized, size_of
 
 # %% ../../nbs/images/drawing.ipynb #23d45cdd
@@ -68,9 +69,14 @@ class Figure:
         return encoded(self.image)
 
 
+def _zero_to_one(page: Survey) -> Display:
+    return tuple((channel, 0.0, 1.0) for channel in range(len(page.extents)))
+
+
 def show(pictures: Mapping[str, np.ndarray], columns: int = 4, side: int = 220) -> Figure:
     "Images, or maps of values from 0 to 1, in rows under their titles."
-    tiles = [fit_within(as_image(picture), side) for picture in pictures.values()]
+    images = [as_image(picture, _zero_to_one) for picture in pictures.values()]
+    tiles = [fit_within(image, side) for image in images]
     wide, tall = max(t.shape[1] for t in tiles) + 6, max(t.shape[0] for t in tiles) + 24
     sheet = Image.new("RGB", (min(columns, len(tiles)) * wide, -(-len(tiles) // columns) * tall), "white")
     for n, (title, tile) in enumerate(zip(pictures, tiles)):

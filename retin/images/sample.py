@@ -17,7 +17,8 @@ from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps
 from platformdirs import user_cache_path
 
 from ..errors import RetinError
-from .loading import PathLike, load_image
+from ..files import PathLike
+from .loading import load_image
 
 # %% ../../nbs/images/sample.ipynb #c29c2a15
 PHOTOGRAPHS = {

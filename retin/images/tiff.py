@@ -7,8 +7,6 @@ __all__ = ['Tiff']
 
 # %% ../../nbs/images/tiff.ipynb #02b59130
 import threading
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,71 +15,63 @@ from PIL import Image
 from tifffile import PHOTOMETRIC
 
 from ..errors import RetinError
-from .pixels import Box, Size, eight_bits, fitted, from_samples, opaque, white_level
-from .sources import Page, Source
+from .channels import SURVEYED, Display, Survey, Tints, composite, eight_bits, survey
+from .pixels import Box, Size, opaque, with_alpha
+from .sources import BAND, Page, Source, admit, bands, in_bands, reduction
+from .stacks import Plane, pyramids
 
 # %% ../../nbs/images/tiff.ipynb #f7721eab
-def _pyramids(tiff: Any) -> list[list]:
-    "For each page, its levels from largest to smallest."
-    if tiff.is_svs:
-        return [[level.keyframe for level in tiff.series[0].levels]]
-    pyramids: list[list] = []
-    for page in tiff.pages:
-        if page.is_reduced and pyramids:
-            pyramids[-1].append(page)
-        elif not page.is_mask:
-            pyramids.append([page, *(page.pages or ())])
-    return [[level for level in levels if _is_copy(level, levels[0])] for levels in pyramids]
+_GREY, _RGB = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE), (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR)
 
 
-def _is_copy(level: Any, page: Any) -> bool:
-    height = page.imagelength * level.imagewidth / page.imagewidth
-    return not level.is_mask and level.dtype == page.dtype and abs(level.imagelength - height) <= 2
-
-# %% ../../nbs/images/tiff.ipynb #dfe1aaa7
-def _colours(level: Any) -> int:
-    "The number of samples in a pixel that are colour."
-    return {PHOTOMETRIC.SEPARATED: 4}.get(
-        level.photometric, 3 if level.photometric >= 2 <= level.samplesperpixel else 1
-    )
+def _has_alpha(level: list[Plane]) -> bool:
+    tags = level[0].tags
+    return len(level) == 1 and tuple(tags.extrasamples[-1:]) in ((1,), (2,), (999,))  # the last is Corel's
 
 
-def _is_deep(level: Any) -> bool:
-    return level.dtype not in (np.uint8, bool) and level.photometric in (0, 1, 2)
+def _channels(level: list[Plane]) -> int:
+    return len(level) * level[0].tags.samplesperpixel - _has_alpha(level)
 
 
-def _picture(samples: np.ndarray, level: Any, white: float) -> Image.Image:
+def _is_rgb(level: list[Plane]) -> bool:
+    return level[0].tags.photometric in _RGB and _channels(level) >= 3
+
+
+def _needs_display(level: list[Plane]) -> bool:
+    tags = level[0].tags
+    is_plain = tags.dtype in (np.uint8, bool) and _channels(level) == (3 if _is_rgb(level) else 1)
+    return len(level) > 1 or tags.photometric in _GREY + _RGB and not is_plain
+
+
+def _picture(samples: np.ndarray, level: list[Plane], shown: Display, tints: Tints) -> Image.Image:
     "Samples as an opaque Pillow picture."
-    kind, colours, full = level.photometric, _colours(level), 2 ** np.max(level.bitspersample).item() - 1
-    if kind == PHOTOMETRIC.PALETTE:
-        palette = level.colormap >> 8 if level.colormap.max() > 255 else level.colormap
+    tags = level[0].tags
+    kind, bits = tags.photometric, np.max(tags.bitspersample).item()
+    tones, alpha = np.split(samples, [_channels(level)], 2)
+    if shown:
+        tones = composite(tones, shown, tints)
+    elif kind == PHOTOMETRIC.PALETTE:
+        palette = tags.colormap >> 8 if tags.colormap.max() > 255 else tags.colormap
         return Image.fromarray(palette.T.astype(np.uint8)[samples[..., 0].astype(int)])
-    if kind in (PHOTOMETRIC.CIELAB, PHOTOMETRIC.SEPARATED):
-        high = (samples[..., :colours] >> (level.bitspersample - 8)).astype(np.uint8)
-        return Image.frombytes("CMYK" if colours == 4 else "LAB", high.shape[1::-1], high.tobytes())
-    if kind not in (0, 1, 2, PHOTOMETRIC.YCBCR):
+    elif kind in (PHOTOMETRIC.CIELAB, PHOTOMETRIC.SEPARATED):
+        mode = "LAB" if kind == PHOTOMETRIC.CIELAB else "CMYK"
+        high = (samples[..., : len(mode)] >> (bits - 8)).astype(np.uint8)
+        return Image.frombytes(mode, high.shape[1::-1], high.tobytes())
+    elif kind not in _GREY + _RGB:
         raise RetinError(f"TIFF samples of kind {getattr(kind, 'name', kind)} are not supported")
-    has_alpha = level.samplesperpixel == colours + 1 and tuple(level.extrasamples) in ((1,), (2,))
-    samples = samples[..., : colours + has_alpha]
-    picture = from_samples(eight_bits(samples, full) if full < 255 else samples, white)
-    if has_alpha and level.extrasamples[0] == 1:  # the colours were multiplied by alpha
+    elif bits < 8:
+        tones, alpha = eight_bits(tones, 0, 2**bits - 1), eight_bits(alpha, 0, 2**bits - 1)
+    picture = with_alpha(tones, alpha)
+    if alpha.size and tags.extrasamples[-1] == 1:  # the colours were multiplied by alpha
         picture = Image.frombytes(picture.mode[:-1] + "a", picture.size, picture.tobytes()).convert(picture.mode)
     return opaque(picture).point(lambda v: 255 - v) if kind == PHOTOMETRIC.MINISWHITE else opaque(picture)
 
-# %% ../../nbs/images/tiff.ipynb #3e47dd54
-class Tiff(Source):
-    "A TIFF, BigTIFF, SVS or OME-TIFF file."
+# %% ../../nbs/images/tiff.ipynb #dfe1aaa7
+class _Segments:
+    "Reads windows of planes, from any thread."
 
-    def __init__(self, path: Path) -> None:
-        self.file, self.lock = tifffile.TiffFile(path), threading.Lock()
-        self.pyramids = _pyramids(self.file)
-        self.pages = [
-            Page((p.imagewidth, p.imagelength), p.tags.valueof("Orientation", 1), p.iccprofile, _is_deep(p))
-            for p, *_ in self.pyramids
-        ]
-
-    def close(self) -> None:
-        self.file.close()
+    def __init__(self, file: tifffile.TiffFile) -> None:
+        self.file, self.lock = file, threading.Lock()
 
     def _bytes(self, offset: int, count: int) -> bytes:
         if offset + count > self.file.filehandle.size:
@@ -90,55 +80,96 @@ class Tiff(Source):
             self.file.filehandle.seek(offset)
             return self.file.filehandle.read(count)
 
-    def _samples(self, level: Any, box: Box) -> np.ndarray:
+    def _uncompressed(self, plane: Plane, box: Box) -> np.ndarray:
+        "Any row can be read alone."
+        (x0, y0, x1, y1), (layers, depth, height, width, channels) = box, plane.tags.shaped
+        row, kind = width * channels * plane.tags.dtype.itemsize, self.file.byteorder + plane.tags.dtype.char
+        firsts = [(layer * depth + plane.depth) * height + y0 for layer in range(layers)]
+        rows = [np.frombuffer(self._bytes(plane.offsets[0] + first * row, (y1 - y0) * row), kind) for first in firsts]
+        return np.dstack([some.reshape(-1, width, channels)[:, x0:x1] for some in rows])
+
+    def samples(self, plane: Plane, box: Box, max_pixels: int) -> np.ndarray:
         "The samples of `box`, as rows × columns × channels."
-        (x0, y0, x1, y1), (planes, _, _, width, channels) = box, level.shaped
-        if level.is_final and level.bitspersample >= 8 and planes == 1:  # uncompressed: any row can be read alone
-            row = width * channels * level.dtype.itemsize
-            rows = self._bytes(level.dataoffsets[0] + y0 * row, (y1 - y0) * row)
-            return np.frombuffer(rows, self.file.byteorder + level.dtype.char).reshape(-1, width, channels)[:, x0:x1]
-        tall, wide = (level.tilelength, level.tilewidth) if level.is_tiled else (level.rowsperstrip, width)
-        self.admit(wide, tall)
-        grid = np.arange(len(level.dataoffsets)).reshape(planes, -1, -(-width // wide))
-        out = np.zeros((y1 - y0, x1 - x0, planes, channels), level.dtype)
-        for index in grid[:, y0 // tall : -(-y1 // tall), x0 // wide : -(-x1 // wide)].ravel().tolist():
-            if level.databytecounts[index]:
-                encoded = self._bytes(level.dataoffsets[index], level.databytecounts[index])
-                segment, (plane, _, top, left, _), _ = level.decode(encoded, index, jpegtables=level.jpegtables)
-                part = segment[0, max(y0 - top, 0) : y1 - top, max(x0 - left, 0) : x1 - left]
-                out[max(top - y0, 0) :, max(left - x0, 0) :, plane][: part.shape[0], : part.shape[1]] = part
+        tags = plane.tags
+        (x0, y0, x1, y1), (layers, _, height, width, channels) = box, tags.shaped
+        if tags.is_final and tags.bitspersample >= 8:
+            return self._uncompressed(plane, box)
+        tall, wide = (tags.tilelength, tags.tilewidth) if tags.is_tiled else (tags.rowsperstrip, width)
+        admit(wide, tall * tags.tiledepth, max_pixels, channels * tags.dtype.itemsize)
+        grid = np.arange(len(plane.offsets)).reshape(layers, -1, -(-height // tall), -(-width // wide))
+        wanted = grid[:, plane.depth // tags.tiledepth, y0 // tall : -(-y1 // tall), x0 // wide : -(-x1 // wide)]
+        absent = 255 if tags.photometric in _RGB and tags.dtype == np.uint8 else tags.nodata
+        out = np.full((y1 - y0, x1 - x0, layers, channels), absent, tags.dtype)
+        for index in wanted.ravel().tolist():
+            if plane.counts[index]:
+                encoded = self._bytes(plane.offsets[index], plane.counts[index])
+                tables = {"jpegtables": tags.jpegtables, "jpegheader": tags.jpegheader}
+                segment, (layer, front, top, left, _), _ = tags.decode(encoded, index, **tables)
+                part = segment[plane.depth - front, max(y0 - top, 0) : y1 - top, max(x0 - left, 0) : x1 - left]
+                out[max(top - y0, 0) :, max(left - x0, 0) :, layer][: part.shape[0], : part.shape[1]] = part
         return out.reshape(y1 - y0, x1 - x0, -1)
 
-    def _bands(self, level: Any, box: Box, step: int = 1) -> Iterator[np.ndarray]:
-        "The samples of `box` from the top down, in bands whose heights are multiples of `step`."
-        tall = max(2**23 // (box[2] - box[0]), 1 if level.is_final else level.tilelength or level.rowsperstrip)
-        tall = -(-tall // step) * step
-        for top in range(box[1], box[3], tall):
-            self.admit(box[2] - box[0], min(tall, box[3] - top))
-            yield self._samples(level, (box[0], top, box[2], min(top + tall, box[3])))
 
-    def white(self, page: int) -> float:
-        level = self.pyramids[page][0]
-        if 8 < level.bitspersample < 16:
-            return 2.0**level.bitspersample - 1
-        level = self._level(page, level.imagewidth / 4096)
-        bands = self._bands(level, (0, 0, level.imagewidth, level.imagelength))
-        return max(white_level(band[..., : _colours(level)]) for band in bands)
+def _measured(samples: np.ndarray, tags: Any) -> np.ndarray:
+    "Deep samples, with NaN for nodata; a complex sample counts by its magnitude."
+    samples = np.abs(samples) if samples.dtype.kind == "c" else samples
+    if "GDAL_NODATA" not in tags.tags or samples.dtype == np.uint8:
+        return samples
+    return np.where(samples == tags.nodata, np.float32("nan"), samples)
 
-    def _level(self, page: int, shrink: float) -> Any:
+# %% ../../nbs/images/tiff.ipynb #3e47dd54
+class Tiff(Source):
+    "A TIFF, BigTIFF, ImageJ or OME-TIFF file."
+
+    def __init__(self, file: tifffile.TiffFile) -> None:
+        self.segments, self.pyramids, self.pages = _Segments(file), pyramids(file), []
+        for level in (pyramid.levels[0] for pyramid in self.pyramids):
+            tags = level[0].tags
+            size, orientation = (tags.imagewidth, tags.imagelength), tags.tags.valueof("Orientation", 1)
+            self.pages.append(Page(size, orientation, tags.iccprofile, _needs_display(level)))
+
+    def close(self) -> None:
+        self.segments.file.close()
+
+    def _level(self, page: int, shrink: float) -> list[Plane]:
         "The smallest level that is at most `shrink` times smaller than the page."
-        levels = self.pyramids[page]
-        enough = [level for level in levels if level.imagewidth * shrink * 1.01 >= levels[0].imagewidth]
-        return min(enough or levels[:1], key=lambda level: level.imagewidth)
+        levels, width = self.pyramids[page].levels, self.pages[page].stored[0]
+        enough = [level for level in levels if level[0].tags.imagewidth * shrink * 1.01 >= width]
+        return min(enough or levels[:1], key=lambda level: level[0].tags.imagewidth)
 
-    def decode(self, page: int, box: Box, size: Size, white: float) -> Image.Image:
-        level = self._level(page, min((box[2] - box[0]) / size[0], (box[3] - box[1]) / size[1]))
-        white = white or (self.white(page) if self.pages[page].deep else 0)
-        exact = np.multiply(box, [level.imagewidth, level.imagelength] * 2) / (self.pages[page].stored * 2)
-        x0, y0, x1, y1 = (int(v) for v in (*np.floor(exact[:2]), *np.ceil(exact[2:])))
-        step = max(min((x1 - x0) // size[0], (y1 - y0) // size[1]) // 3, 1)
-        bands = [_picture(band, level, white).reduce(step) for band in self._bands(level, (x0, y0, x1, y1), step)]
-        if len(bands) > 1:
-            stacked = (bands[0].width, sum(band.height for band in bands))
-            bands = [Image.frombytes(bands[0].mode, stacked, b"".join(band.tobytes() for band in bands))]
-        return fitted(bands[0], tuple((exact - (x0, y0, x0, y0)) / step), size)
+    def _samples(self, level: list[Plane], box: Box) -> np.ndarray:
+        admit(box[2] - box[0], box[3] - box[1], self.max_pixels, _depth(level))
+        planes = [self.segments.samples(plane, box, self.max_pixels) for plane in level]
+        return _measured(np.dstack(planes) if len(planes) > 1 else planes[0], level[0].tags)
+
+    def survey(self, page: int) -> Survey:
+        level = self._level(page, self.pages[page].stored[0] / 4096)
+        tags = level[0].tags
+        whole, every = (0, 0, tags.imagewidth, tags.imagelength), tags.imagewidth * tags.imagelength // SURVEYED or 1
+        rows = [self._samples(level, band)[::every].copy() for band in bands(whole, multiple=every, **_banding(level))]
+        bits = np.max(tags.bitspersample).item()
+        is_finished = tags.dtype.kind == "u" and (tags.iccprofile or bits < 16 and _is_rgb(level))
+        found = survey(np.vstack(rows)[..., : _channels(level)], _is_rgb(level), 2.0**bits - 1 if is_finished else 0)
+        return found._replace(kind=tags.dtype.str[1:])  # as stored, before nodata made floats of them
+
+    def decode(self, page: int, box: Box, size: Size, shown: Display) -> Image.Image:
+        level = self._level(page, reduction(box, size))
+        tags, tints = level[0].tags, () if _is_rgb(level) else self.pyramids[page].tints
+
+        def band(x0: int, y0: int, x1: int, y1: int) -> Image.Image:
+            return _picture(self._samples(level, (x0, y0, x1, y1)), level, shown, tints)
+
+        exact = np.multiply(box, [tags.imagewidth, tags.imagelength] * 2) / (self.pages[page].stored * 2)
+        return in_bands(band, exact, size, **_banding(level))
+
+
+def _depth(level: list[Plane]) -> int:
+    "The bytes in a pixel."
+    return len(level) * level[0].tags.samplesperpixel * level[0].tags.dtype.itemsize
+
+
+def _banding(level: list[Plane]) -> dict[str, int]:
+    "A band holds whole segments, so that none is decoded many times, and fewer pixels if they are deep."
+    tags = level[0].tags
+    least = 1 if tags.is_final else tags.tilelength or tags.rowsperstrip
+    return {"least": least, "pixels": 4 * BAND // max(_depth(level), 4)}

@@ -14,30 +14,38 @@ import numpy as np
 from PIL import Image
 
 from ..errors import RetinError
+from ..files import PathLike, check_output, write_picture, write_text
 from ..images.drawing import fit_within
-from ..images.loading import PathLike, image_from
+from ..images.georeference import georeference
+from ..images.loading import image_from
 from ..images.overlays import outlined
 from .polygons import polygons
 
 # %% ../../nbs/regions/saving.ipynb #11366ef8
 def save_regions(
     regions: np.ndarray,  # a label image
-    image: Any = None,  # what it was made from; needed for the overlay
+    image: Any = None,  # what it was made from; needed for the overlay, and as a path to place a map
     labels: PathLike | None = None,  # a 16-bit PNG, or a 32-bit TIFF
     overlay: PathLike | None = None,  # at most 6,000 pixels a side
     geojson: PathLike | None = None,
     flip: bool = False,  # negate y in the polygons, for QGIS
+    pixels: bool = False,  # keep the polygons in pixels, even for a GeoTIFF
 ) -> None:
     "Write a segmentation in each of the forms that is named."
     if overlay and image is None:
         raise RetinError("an overlay needs the image")
+    files = [image] if isinstance(image, PathLike) else []
+    for path in filter(None, (labels, overlay, geojson)):
+        check_output(path, files)
     if labels and Path(labels).suffix.lower() == ".png":
         if regions.max() > 65535:
             raise RetinError(f"{regions.max():,} regions do not fit in a PNG; save the labels as .tif")
-        Image.fromarray(regions.astype(np.uint16)).save(labels)
+        write_picture(labels, Image.fromarray(regions.astype(np.uint16)))
     elif labels:
-        Image.fromarray(np.asarray(regions, np.int32)).save(labels, "TIFF", compression="tiff_adobe_deflate")
+        write_picture(labels, Image.fromarray(np.asarray(regions, np.int32)), "TIFF", compression="tiff_adobe_deflate")
     if overlay:
-        Image.fromarray(outlined(fit_within(image_from(image), min(max(regions.shape), 6000)), regions)).save(overlay)
+        shrunk = fit_within(image_from(image), min(max(regions.shape), 6000))
+        write_picture(overlay, Image.fromarray(outlined(shrunk, regions)))
     if geojson:
-        Path(geojson).write_text(json.dumps(polygons(regions, flip)))
+        place = georeference(files[0]) if files and not pixels else None
+        write_text(geojson, json.dumps(polygons(regions, flip, place)))
