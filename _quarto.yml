@@ -43,6 +43,10 @@ website:
         contents: [colour/primaries.ipynb, colour/spaces.ipynb, colour/neighbours.ipynb, colour/selectors.ipynb,
                    colour/selection.ipynb, colour/comparison.ipynb, regions/contours.ipynb, regions/enclosing.ipynb,
                    regions/polygons.ipynb, regions/saving.ipynb]
+      - section: Duplicates
+        contents: [copies/alignment.ipynb, neighbours/index.ipynb, copies/sketches.ipynb, copies/warping.ipynb,
+                   copies/differences.ipynb, copies/tones.ipynb, copies/watermarks.ipynb, copies/comparing.ipynb,
+                   copies/resemblance.ipynb]
       - section: Benchmarks
         contents: benchmarks/*.ipynb
       - section: Images
@@ -52,6 +56,6 @@ website:
       - section: The application
         contents: app/*.ipynb
       - section: Foundations
-        contents: [runtime.ipynb, errors.ipynb]
+        contents: [runtime.ipynb, files.ipynb, errors.ipynb]
 
 metadata-files: [nbdev.yml]

@@ -1,9 +1,11 @@
 from .collection.collection import Collection as Collection
 from .collection.collection import open as open
+from .collection.duplicates import Group as Group
 from .collection.indexing import index as index
 from .collection.ranking import Hit as Hit
 from .collection.ranking import Ranking as Ranking
 from .collection.sessions import Session as Session
+from .collection.upkeep import tidy as tidy
 from .collection.vectors import from_vectors as from_vectors
 from .errors import RetinError as RetinError
 from .images.loading import load_image as load_image

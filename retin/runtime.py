@@ -12,7 +12,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
@@ -29,7 +29,11 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     "Compile `function` with Numba on first use."
     on_disk = function.__module__ != "__main__"
     liberties = {"reassoc", "contract", "nsz", "arcp"}
-    return numba.njit(function, nogil=True, cache=on_disk, fastmath=liberties, error_model="numpy")
+    compiled = numba.njit(function, nogil=True, fastmath=liberties, error_model="numpy")
+    if on_disk:
+        with suppress(RuntimeError):  # nowhere can be written, so each process compiles for itself
+            compiled.enable_caching()
+    return compiled
 
 # %% ../nbs/runtime.ipynb #46e3e2d2
 def frozen(array: ArrayLike, dtype: DTypeLike | None = None) -> np.ndarray:

@@ -1,10 +1,13 @@
 import csv
+import os
 import shutil
+import sys
 
 import pytest
 from hypothesis import settings
 
 import retin
+from retin.app.cli import main
 
 settings.register_profile("retin", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("retin")
@@ -39,3 +42,18 @@ def folder(sample, tmp_path):
     for kind in "brick", "cat", "rocket":
         shutil.copytree(sample / kind, tmp_path / "photos" / kind)
     return tmp_path / "photos"
+
+
+@pytest.fixture
+def command(monkeypatch, capsysbinary, tmp_path):
+    """Runs a command line in `tmp_path`; gives its status, its output lines and its messages."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["retin", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capsysbinary.readouterr()
+        return stop.value.code, os.fsdecode(out).splitlines(), err.decode()
+
+    return run

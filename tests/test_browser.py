@@ -24,7 +24,7 @@ MARKUP = "<img src=x onerror=window.hacked=1>.jpg"
 
 
 @contextmanager
-def serving(folder, program, *arguments):
+def serving(folder, program, *arguments, **environment):
     """Starts a server, and gives the address that it prints."""
     home = {
         name: str(folder / name) for name in ("JUPYTERLAB_WORKSPACES_DIR", "JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR")
@@ -32,7 +32,7 @@ def serving(folder, program, *arguments):
     command = [Path(sys.executable).with_name(program), *arguments]
     with (
         open(folder / "server.log", "w") as log,
-        subprocess.Popen(command, cwd=folder, env=os.environ | home, stdout=log, stderr=log) as server,
+        subprocess.Popen(command, cwd=folder, env=os.environ | home | environment, stdout=log, stderr=log) as server,
     ):
         try:
             for _ in range(600):
@@ -60,6 +60,7 @@ def page():
 def pictures(sample, tmp_path):
     folder = shutil.copytree(sample, tmp_path / "sample", ignore=shutil.ignore_patterns(".retin"))
     (folder / "tissue/9.jpg").rename(folder / MARKUP)
+    shutil.copy(folder / "grass/0.jpg", folder / "grass/0 copy.jpg")
     return retin.index(folder).folder
 
 
@@ -179,6 +180,26 @@ def test_voila(page, pictures, cups):
         assert page.locator(".rt").evaluate("desk => desk.scrollWidth <= desk.clientWidth && desk.clientWidth <= 400")
         assert page.locator(".rt").evaluate("desk => getComputedStyle(desk).backgroundColor") != "rgb(255, 255, 255)"
         shoot(page, "voila-narrow-dark")
+
+
+def test_the_address_that_is_opened_works_whatever_kernels_there_are(page, pictures, tmp_path):
+    (kernel := tmp_path / "jupyter/kernels/python3").mkdir(parents=True)
+    (kernel / "kernel.json").write_text(json.dumps({"argv": ["false"], "display_name": "A", "language": "python"}))
+    (browser := tmp_path / "browser").write_text(
+        f'#!/bin/sh\necho "$1" > {tmp_path}/o && mv {tmp_path}/o {tmp_path}/opened\n'
+    )
+    browser.chmod(0o755)
+    shutil.copy(pictures / "cat/0.jpg", pictures / "newcomer.jpg")
+    with serving(tmp_path, "retin", "explore", "sample", BROWSER=str(browser), JUPYTER_PATH=str(tmp_path / "jupyter")):
+        for _ in range(600):
+            if (tmp_path / "opened").exists():
+                break
+            page.wait_for_timeout(200)
+        address = (tmp_path / "opened").read_text().strip()
+        assert "token" not in address  # other users can read a command line
+        page.goto(address)
+        page.get_by_label("Filter by name").fill("newcomer")
+        expect(page.locator(".rt-results .rt-card")).to_have_count(1)
 
 
 def test_jupyterlab(page, pictures, cups):

@@ -60,8 +60,11 @@ def test_an_unplugged_drive_purges_nothing(folder, tmp_path, decoded):
         assert len(retin.open(store).session(name="cats").ranking()) == 30
     (away / "cat").rename(folder / "cat")
     assert not retin.index(folder, store=store).session(name="cats").unlike
+    assert not decoded
     (away / "brick").rename(folder / "brick")
-    assert len(retin.index(folder, store=store).session(name="cats").unlike) == 1 and not decoded
+    back = retin.index(folder, store=store)
+    assert len(back.session(name="cats").unlike) == 1
+    assert len(decoded) == 10 and len(back.snapshot.vectors) == 30  # read for their thumbnails, but not described
 
 
 def test_a_label_follows_an_edited_file(folder):
@@ -130,7 +133,7 @@ def test_odd_collections(kind, signature, tmp_path):
 
 
 def test_a_read_only_folder_gets_a_store_elsewhere(folder, tmp_path, monkeypatch):
-    monkeypatch.setattr("retin.collection.store.user_data_path", lambda name: tmp_path / "data")
+    monkeypatch.setattr("retin.collection.locating.user_data_path", lambda name: tmp_path / "data")
     folder.chmod(0o555)
     assert retin.index(folder, "paper").store.parent == tmp_path / "data" and not (folder / ".retin").exists()
     assert len(retin.open(folder)) == 30

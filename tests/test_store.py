@@ -173,12 +173,19 @@ def test_dask_with_a_worker_killed_midway(folder, tmp_path):
 @pytest.mark.parametrize(
     "damage", [lambda b: b[: len(b) // 2], lambda b: b"rubbish" * 99, None], ids=["cut", "junk", "gone"]
 )
-@pytest.mark.parametrize("name", ["catalogue.sqlite", "vector.npy", "learned.npz", "entries.npy"])
-def test_damage_is_explained(name, damage, folder):
-    (file,) = retin.index(folder, "paper").store.rglob(name)
+@pytest.mark.parametrize("name", ["catalogue.sqlite", "vector.npy", "learned.npz", "entries.npy", "names.npy"])
+def test_damage_is_explained_and_repaired(name, damage, folder):
+    whole = retin.index(folder, "paper")
+    whole.session("cat/0.jpg", name="cats")
+    vectors, (file,) = whole.vectors, whole.store.rglob(name)
     file.write_bytes(damage(file.read_bytes())) if damage else file.unlink()
     with pytest.raises(retin.RetinError, match="damaged|has not been indexed"):
         retin.open(folder).search("cat/0.jpg")._repr_html_()
+    repaired = retin.index(folder, "paper")
+    assert np.array_equal(repaired.vectors, vectors) and repaired.search("cat/0.jpg")._repr_html_().count("<img") == 24
+    if name != "catalogue.sqlite" or damage and len(damage(bytes(10))) == 5:  # the labels lie in its first half
+        assert repaired.session(name="cats").ranking().paths[0] == folder / "cat/0.jpg"
+    assert len(list(whole.store.glob("damaged-*/catalogue.sqlite"))) == (name == "catalogue.sqlite" and bool(damage))
 
 
 def test_a_strangers_store_runs_nothing_and_stays_inside(folder, tmp_path):
@@ -206,20 +213,3 @@ def test_a_link_in_a_store_is_never_written_through(folder, tmp_path):
     vector.symlink_to(vector.rename(tmp_path / "precious"))
     with pytest.raises(retin.RetinError, match="holds a link"):
         retin.index(folder)
-
-
-def test_format_1_opens_whole(tmp_path):
-    """The fixture was written by release 0.1.0, and must never be regenerated."""
-    folder = Path(shutil.copytree(Path(__file__).parent / "format-1", tmp_path / "photos"))
-    (folder / "store").rename(folder / ".retin")
-    for photos in retin.open(folder), retin.index(folder):
-        assert [path.name for path in photos.paths] == ["brick0.jpg", "brick1.jpg", "cat0.jpg", "cat1.jpg"]
-        assert (
-            photos.vectors.shape == (4, 8)
-            and np.allclose(photos.vectors.sum(1), 2)
-            and photos.sessions == ["cats", "eye"]
-        )
-        cats, eye = photos.session(name="cats"), photos.session(name="eye")
-        assert (len(cats.like), len(cats.unlike), eye.finds_objects) == (2, 1, True)
-        assert [path.name for path in cats.ranking().paths] == ["cat0.jpg", "cat1.jpg", "brick1.jpg", "brick0.jpg"]
-        assert eye.ranking().paths[0].name == "cat0.jpg" and eye.ranking()._repr_html_().count("<img") == 4

@@ -75,7 +75,10 @@ def indexed(name, signature, **settings):
 
 def crops(count):
     """A synthetic folder: `count` different random crops of the wang and flowers photographs."""
-    folder, sources = SCRATCH / f"crops-{count}", sorted(DATA.glob("categories/*/*/*.jpg"))
+    folder, sources = (
+        SCRATCH / f"crops-{count}",
+        sorted([*DATA.glob("categories/wang/*/*.jpg"), *DATA.glob("categories/flowers/*/*.jpg")]),
+    )
     for n, source in enumerate(() if folder.exists() else sources):
         photo, rng = Image.open(source).convert("RGB"), np.random.default_rng([n, count])
         (folder / str(n % 100)).mkdir(parents=True, exist_ok=True)

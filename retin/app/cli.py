@@ -15,7 +15,7 @@ from typer import Argument, Option, Typer
 
 import retin
 from .collection_commands import commands
-from .options import emit, new_picture, say
+from .options import check_outputs, emit, new_picture, say
 from ..errors import RetinError
 
 app = Typer(help=retin.__doc__, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -48,8 +48,11 @@ def segment(
     image: Picture,
     labels: Annotated[Path | None, Option(help="Write the label image, as 16-bit PNG or 32-bit TIFF.")] = None,
     overlay: Annotated[Path | None, Option(help="Write the regions drawn over the image.")] = None,
-    geojson: Annotated[Path | None, Option(help="Write the regions as polygons, in pixels.")] = None,
+    geojson: Annotated[
+        Path | None, Option(help="Write the regions as polygons, in pixels or a GeoTIFF's degrees.")
+    ] = None,
     flip: Annotated[bool, Option("--flip", help="Negate y in the polygons, for QGIS.")] = False,
+    pixels: Annotated[bool, Option("--pixels", help="Keep the polygons of a GeoTIFF in pixels.")] = False,
     space: Annotated[
         str | None, Option(help="A space such as Lab, or primaries such as S,a*,B; by default selected.")
     ] = None,
@@ -63,10 +66,12 @@ def segment(
     "Cut a map or a slide into the regions that its contours enclose. With no output named, it writes NAME-regions.png."
     labels = labels and new_picture(labels, ".png", ".tif", ".tiff")
     overlay = overlay or (None if labels or geojson else Path(f"{image.stem}-regions.png"))
-    overlay, pixels = overlay and new_picture(overlay), retin.load_image(image)
-    chosen = space or retin.select_colour_space(pixels, scribbles)
-    found = retin.contour_regions(pixels, chosen, method, line_width, gap, smallest, sensitivity)
-    retin.save_regions(found, pixels, labels, overlay, geojson, flip)
+    check_outputs([image, scribbles], None, labels, overlay and new_picture(overlay), geojson)
+    picture = retin.load_image(image)
+    chosen = space or retin.select_colour_space(picture, scribbles)
+    found = retin.contour_regions(picture, chosen, method, line_width, gap, smallest, sensitivity)
+    retin.save_regions(found, picture, labels, overlay)
+    retin.save_regions(found, image, geojson=geojson, flip=flip, pixels=pixels)
     say(f"{found.max():,} regions, written to {', '.join(str(file) for file in (labels, overlay, geojson) if file)}")
 
 # %% ../../nbs/app/cli.ipynb #0af61127

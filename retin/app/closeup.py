@@ -37,7 +37,7 @@ def marked_example(hit: Hit, box: list[float] | None, points: list | None) -> An
     mask = _picked(hit, points or [])[1]
     if not mask.any():
         raise RetinError("draw a box, or pick at least one region")
-    return Example(hit.entry, None, mask[None].astype(np.float32))
+    return Example(hit.judge.snapshot, hit.entry, None, mask[None].astype(np.float32))
 
 
 def closeup(hit: Hit, layer: str, points: list | None, ranking: Ranking | None) -> dict:
@@ -47,7 +47,7 @@ def closeup(hit: Hit, layer: str, points: list | None, ranking: Ranking | None) 
         raise RetinError("say yes to a picture first; then every picture has a score to explain")
     with reading(hit.path, snapshot.settings.max_pixels) as source:
         window = hit.window if x1 else None  # a collection of the user's own vectors knows no sizes
-        image = source.read(hit.page - 1, window, 600_000, snapshot.listing.entries["white"][hit.entry])
+        image = source.read(hit.page - 1, window, 600_000, snapshot.listing.display(hit.entry))
 
     def found(picture: np.ndarray, dim: bool) -> np.ndarray:
         if not isinstance(hit.judge, ObjectJudge):

@@ -19,10 +19,9 @@ import numpy as np
 
 from .closeup import closeup, marked_example
 from ..collection.collection import Collection
-from ..collection.duplicates import duplicate_groups
 from ..collection.ranking import Judge, Ranking
-from ..collection.store import absolute
 from ..errors import RetinError, choose
+from ..files import absolute
 from ..images.drawing import data_url, encoded, fit_within
 from ..images.loading import explained, open_source
 
@@ -155,8 +154,12 @@ class Desk:
         return {name.decode(errors="replace"): self.collection.folder / os.fsdecode(name) for name in sorted(names)}
 
     @cached_property
-    def _groups(self) -> dict[int, int]:
-        return {entry: n for n, group in enumerate(duplicate_groups([self.snapshot]), 1) for _, entry in group}
+    def _groups(self) -> dict[int, str]:
+        return {
+            file.entry: f"group {n}, {note}"
+            for n, group in enumerate(self.collection.duplicates(), 1)
+            for file, note in zip(group.files, group.notes)
+        }
 
     def _listed(self, tab: str) -> Ranking:
         everything = self.within if self.within is not None else self._plain(np.arange(len(self.collection)))

@@ -6,30 +6,60 @@
 __all__ = ['serve']
 
 # %% ../../nbs/app/serving.ipynb #6ae3212a
+import html
 import os
+import sys
+import threading
+import webbrowser
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import nbformat
+from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
+from traitlets.config import Config
 from voila.app import Voila
 
+from ..collection.collection import Collection
+
 # %% ../../nbs/app/serving.ipynb #1fdb1756
-_CELL = "import os, retin\nos.chdir(os.environ['RETIN_FROM'])\nretin.explore(os.environ['RETIN_STORE'])"
+class _OwnPython(KernelSpecManager):
+    "Offers one kernel: the running Python."
+
+    def find_kernel_specs(self) -> dict[str, str]:
+        return {"retin": ""}
+
+    def get_kernel_spec(self, kernel_name: str) -> KernelSpec:
+        command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+        return KernelSpec(argv=command, display_name="retin", language="python")
 
 
-def serve(store: Path, port: int, browser: bool) -> None:
+class _Server(Voila):
+    def launch_browser(self) -> None:
+        "Voilà's own version leaves out the token."
+        door, address = Path(self.notebook_path).with_name("open.html"), html.escape(self.display_url)
+        door.write_text(f'<meta http-equiv="refresh" content="0;url={address}"><a href="{address}">retin</a>')
+        threading.Thread(target=webbrowser.open, args=(door.as_uri(),), daemon=True).start()
+
+# %% ../../nbs/app/serving.ipynb #ac3fa78e
+_CELL = """import os, retin
+os.chdir(os.environ["RETIN_FROM"])
+retin.explore(os.environ["RETIN_STORE"], refresh=os.environ["RETIN_REFRESH"] == "True")"""
+
+
+def serve(collection: Collection, port: int, browser: bool, refresh: bool) -> None:
     "Serve the workbench until interrupted."
-    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    kernel = {"name": "retin", "display_name": "retin", "language": "python"}
     notebook = nbformat.v4.new_notebook(
         cells=[nbformat.v4.new_code_cell(_CELL)], metadata={"kernelspec": kernel, "title": "retin"}
     )
-    os.environ.update(RETIN_STORE=str(store), RETIN_FROM=os.getcwd())
+    os.environ.update(RETIN_STORE=str(collection.store), RETIN_FROM=os.getcwd(), RETIN_REFRESH=str(refresh))
     with TemporaryDirectory(prefix="retin-") as folder:
         nbformat.write(notebook, Path(folder, "retin.ipynb"))
         options = [
-            f"--port={port}",
+            f"--Voila.port={port}",
             "--Voila.ip=127.0.0.1",
             "--Voila.auto_token=True",
             f"--Voila.open_browser={browser}",
         ]
-        Voila.launch_instance([str(Path(folder, "retin.ipynb")), *options])
+        kernels = Config(VoilaConfiguration={"kernel_spec_manager_class": _OwnPython})
+        _Server.launch_instance([str(Path(folder, "retin.ipynb")), *options], config=kernels)

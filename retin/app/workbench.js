@@ -75,7 +75,7 @@ function card(item, ask) {
   const answer = (liked) => ask("answer", { entry: item.entry, liked });
   const enlarge = () => ask("enlarge", { entry: item.entry });
   const keys = { y: () => answer(true), n: () => answer(false), Enter: enlarge };
-  const badge = item.group ? `group ${item.group}` : item.score?.toFixed(2);
+  const badge = item.group ?? item.score?.toFixed(2);
   const element = h("figure.rt-card", { tabIndex: 0, title: item.name },
     h("img", { src: item.src, alt: item.name, onclick: enlarge }),
     badge && h("span.rt-badge", {}, badge),

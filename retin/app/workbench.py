@@ -14,13 +14,12 @@ import anywidget
 import traitlets
 
 from .desk import Desk
-from .options import opened
 from ..collection.collection import Collection
 from ..collection.progress import watcher
+from ..collection.refreshing import opened, refreshed
 from ..collection.sessions import Session
-from ..collection.store import absolute
 from ..errors import RetinError, choose
-from ..images.loading import PathLike
+from ..files import PathLike, absolute
 
 # %% ../../nbs/app/workbench.ipynb #b27f04aa
 class Workbench(anywidget.AnyWidget):
@@ -64,6 +63,8 @@ class Workbench(anywidget.AnyWidget):
             )
 
 
-def explore(collection: Collection | PathLike, session: str = "first search") -> Workbench:
-    "The workbench on a collection or a folder; it resumes `session` if that has been saved."
-    return Workbench(collection if isinstance(collection, Collection) else opened(absolute(collection)), session)
+def explore(collection: Collection | PathLike, session: str = "first search", refresh: bool = True) -> Workbench:
+    "The workbench on a collection or a folder, refreshed first; it resumes `session` if that has been saved."
+    if not isinstance(collection, Collection):
+        return Workbench(opened(absolute(collection), refresh=refresh), session)
+    return Workbench(refreshed(collection) if refresh else collection, session)

@@ -7,11 +7,10 @@ __all__ = ['Collection', 'open']
 
 # %% ../../nbs/collection/collection.ipynb #24c83e3a
 import os
-import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,20 +19,19 @@ from .examples import resolve
 from .heat import Heat, pixel_heat
 from .labels import session_names
 from .listing import inside
+from .locating import existing_store
 from .ranking import Judge, Ranking
 from .searching import labelled, scope, search
 from .sessions import Session
 from .snapshot import Snapshot
-from .store import existing_store
 from ..errors import RetinError
-from ..images.loading import PathLike
+from ..files import PathLike, composed
 from ..signatures.choosing import own_signature
 
+if TYPE_CHECKING:
+    from retin.collection.duplicates import Group
+
 # %% ../../nbs/collection/collection.ipynb #21fdfa8d
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text).casefold()
-
-
 class Collection:
     "An indexed folder of images."
 
@@ -75,13 +73,13 @@ class Collection:
 
     def named(self, text: str) -> Ranking:
         "The items whose path within the collection contains `text`, in any case; for use as `within`."
-        wanted = _folded(text)
+        wanted = composed(text).casefold()
         entries = np.array([n for n, name in enumerate(self._names) if wanted in name], int)
         return Ranking.of(Judge(self.snapshot), entries, np.ones(len(entries)))
 
     @cached_property
     def _names(self) -> list[str]:
-        return [_folded(os.fsdecode(self.snapshot.listing.name(entry))) for entry in range(len(self))]
+        return [text.casefold() for text in self.snapshot.listing.texts]
 
     def search(
         self,
@@ -154,11 +152,16 @@ class Collection:
         "All images, the least typical first."
         return surveying.outliers(self.snapshot, scope(self.snapshot, within))
 
-    def duplicates(self, other: "Collection | None" = None) -> list[list[Any]]:
-        "Groups of files that show the same picture; with `other`, only groups that span both. Nothing is deleted."
+    def duplicates(
+        self,
+        other: "Collection | None" = None,  # check for leaks: only groups that span both, near-copies included
+        near: bool = False,  # also group look-alikes, which are not safe to delete
+    ) -> list["Group"]:
+        "Groups of files that show the same picture, each with the one to keep first. Nothing is deleted."
         from retin.collection.duplicates import duplicates
 
-        return duplicates([self.snapshot] if other is None else [self.snapshot, other.snapshot])
+        snapshots = [self.snapshot] if other is None else [self.snapshot, other.snapshot]
+        return duplicates(list(dict.fromkeys(snapshots)), near)
 
     def _question(self, like: Any, unlike: Any, within: Any) -> tuple[list, list, np.ndarray]:
         entries = scope(self.snapshot, within)

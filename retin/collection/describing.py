@@ -111,7 +111,7 @@ class Regional(Whole):
 
 
 def _describe(describers: list[Whole], thumbnail_side: int, image: np.ndarray) -> tuple[list[Arrays], bytes]:
-    jpeg = thumbnail(image, thumbnail_side) if describers[0].role == "whole" else b""
+    jpeg = thumbnail(image, thumbnail_side) if thumbnail_side else b""
     return [describer(image) for describer in describers], jpeg
 
 # %% ../../nbs/collection/describing.ipynb #f345c199
@@ -140,17 +140,22 @@ def _commit(store: Store, targets: list[Table], results: list[tuple[int, tuple]]
 
 
 def describe(store: Store, reader: Reader, describers: list[Whole]) -> list[Table]:
-    "For each describer, a table with a row for every readable item."
+    "For each describer, a table with a row for every readable item; whole images also get their thumbnails."
     entries = reader.listing.drawn()
     items = reader.listing.entries["item"][entries]
     with serial_products():
         targets = [_table_for(store, reader, describer, items) for describer in describers]
         with store.guarded():
             fitted = [type(d)(d.signature.knowing(table.learned())) for d, table in zip(describers, targets)]
-            lacking = np.column_stack([rows_of(items, table.columns()["item"]) < 0 for table in targets])
+            held = [table.columns()["item"] for table in targets]
+        with store.transaction() as db:
+            drawn = np.fromiter((item for (item,) in db.execute("SELECT item FROM thumbnails")), np.int64)
+        undrawn = rows_of(items, drawn) < 0 if describers[0].role == "whole" else np.zeros(len(items), bool)
+        lacking = np.column_stack([*(rows_of(items, column) < 0 for column in held), undrawn])
         with progress("Indexing", int(lacking.any(1).sum())) as advance:
             for needs in np.unique(lacking[lacking.any(1)], axis=0):
-                function = partial(_describe, list(compress(fitted, needs)), reader.settings.thumbnail_side)
+                side = reader.settings.thumbnail_side if needs[-1] or needs[0] and fitted[0].role == "whole" else 0
+                function = partial(_describe, list(compress(fitted, needs)), side)
                 results, due = [], time.monotonic() + 2
                 for result in reader.map(function, entries[(lacking == needs).all(1)], advance):
                     results.append(result)

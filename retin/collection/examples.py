@@ -8,7 +8,7 @@ __all__ = ['Example', 'resolve']
 # %% ../../nbs/collection/examples.ipynb #3a0cdfcd
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
@@ -16,18 +16,21 @@ import numpy as np
 from PIL import Image
 
 from .ranking import Hit
+from .scanning import deep_pages
 from .snapshot import Snapshot
-from .store import absolute
 from ..errors import RetinError
-from ..images.loading import PathLike, reading
+from ..files import PathLike, absolute
+from ..images.channels import Display, Survey, displays
+from ..images.loading import reading
 from ..images.pixels import Box, Size, as_image, resampled, size_of, working, working_size
-from ..images.sources import Source
+from ..signatures.choosing import VECTORS
 
 # %% ../../nbs/collection/examples.ipynb #57528f4c
 @dataclass(frozen=True, eq=False)
 class Example:
     "An entry of the collection, or a working image from outside; and perhaps marks on it."
 
+    origin: Snapshot = field(repr=False)
     entry: int = -1
     pixels: np.ndarray | None = None
     marks: np.ndarray | None = None  # maps from 0 to 1: one for the object, or one for each stated part
@@ -104,14 +107,14 @@ def _marked(snapshot: Snapshot, where: Any, size: Size, entry: int, read: Callab
         seen = working_size((window[2] - window[0], window[3] - window[1]), snapshot.settings.working_pixels)
         marks = np.array([_mark(part, box, window, seen) for part, box in zip(parts, boxes)]) if parts else None
         if marks is None or marks.any():
-            examples.append(Example(entry if pixels is None else -1, pixels, marks))
+            examples.append(Example(snapshot, entry if pixels is None else -1, pixels, marks))
     return examples
 
 # %% ../../nbs/collection/examples.ipynb #bc6def1a
 def _resolve(snapshot: Snapshot, given: Any) -> list[Example]:
     listing, pixels = snapshot.listing, snapshot.settings.working_pixels
     if isinstance(given, Example):
-        return [given]
+        return [given if given.origin is snapshot else _adopted(snapshot, given)]
     if isinstance(given, list) and given and isinstance(given[0], PathLike):
         given = tuple(given)
     full: Any = (*given, *(None, 1)[len(given) - 1 :]) if isinstance(given, tuple) else (given, None, 1)
@@ -121,7 +124,7 @@ def _resolve(snapshot: Snapshot, given: Any) -> list[Example]:
     if isinstance(source, Hit):
         page, where = source.page, source.box if where is None else where
     if not isinstance(source, PathLike):
-        image = as_image(source)
+        image = as_image(source, lambda survey: _among_siblings(snapshot, size_of(np.asarray(source)), survey))
         return _marked(snapshot, where, size_of(image), -1, lambda w: working(image[w[1] : w[3], w[0] : w[2]], pixels))
     entries = listing.at(source)
     entries = entries[listing.entries["page"][entries] == page - 1]
@@ -131,25 +134,44 @@ def _resolve(snapshot: Snapshot, given: Any) -> list[Example]:
         and list(map(np.ndim, where)) == [0] * 4
         and (same := (rows["box"] == where).all(1)).any()
     ):
-        return [Example(int(entries[same][0]))]
+        return [Example(snapshot, int(entries[same][0]))]
     if len(entries) == 1 and where is None:
-        return [Example(int(entries[0]))]
+        return [Example(snapshot, int(entries[0]))]
     path = listing.path(entries[0]) if len(entries) else absolute(source)
-    if not (len(entries) or path.exists() or (path := listing.folder / source).exists()):
+    if not (len(entries) or path.exists() or (path := absolute(listing.folder / source)).exists()):
         raise RetinError(f"no such example: {os.fspath(source)!r}")
     with reading(path, snapshot.settings.max_pixels) as file:
         size = file.header(page - 1).size
-        white = rows["white"][0] if len(rows) else _white(snapshot, size, file, page - 1)
+        shown = listing.display(entries[0]) if len(entries) else ()
+        if not shown and file.header(page - 1).needs_display:
+            shown = _among_siblings(snapshot, size, file.survey(page - 1))
         entry = int(entries[0]) if len(rows) == 1 and rows["box"][0].tolist() == [0, 0, *size] else -1
-        return _marked(snapshot, where, size, entry, lambda window: file.read(page - 1, window, pixels, white))
+        return _marked(snapshot, where, size, entry, lambda window: file.read(page - 1, window, pixels, shown))
 
 
-def _white(snapshot: Snapshot, size: Size, file: Source, page: int) -> float:
-    "A deep page from outside takes the white of the collection's pages of its size."
-    if not file.header(page).deep:
-        return 0
-    entries, white = snapshot.listing.entries, file.white(page)
-    return entries["white"].max(initial=white, where=(entries["size"] == size).all(1)) if white > 255 else white
+def _among_siblings(snapshot: Snapshot, size: Size, survey: Survey) -> Display:
+    "A deep page from outside is shown as it would be if it were in the collection."
+    with snapshot.store.transaction() as db:
+        siblings = list(deep_pages(db)[size].values())
+    return displays(siblings + [survey] * (survey not in siblings), snapshot.settings.channels)[
+        [*siblings, survey].index(survey)
+    ]
+
+
+def _adopted(snapshot: Snapshot, example: Example) -> Example:
+    "An example from another collection, or from this one before a refresh."
+    origin, pixels = example.origin, example.pixels
+    if pixels is None:
+        row, entries = origin.listing.entries[example.entry], snapshot.listing.entries
+        if snapshot.settings.signature == VECTORS:
+            return _resolve(snapshot, origin.listing.path(example.entry))[0]
+        same = np.flatnonzero(entries["draw"] == row["draw"])  # a hash of the content, the window and the display
+        if len(same) and origin.settings.working_pixels == snapshot.settings.working_pixels:
+            return replace(example, origin=snapshot, entry=int(same[0]))
+        pixels = origin.image(example.entry)
+    if origin.settings.working_pixels != snapshot.settings.working_pixels:
+        pixels = working(pixels, snapshot.settings.working_pixels)
+    return Example(snapshot, -1, pixels, None if example.marks is None else resampled(example.marks, size_of(pixels)))
 
 
 def _is_one(given: Any) -> bool:

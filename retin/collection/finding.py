@@ -45,9 +45,13 @@ class RegionIndex:
 
 
 def _stored(snapshot: Snapshot, describer: Regional) -> RegionIndex | None:
+    recipe = describer.recipe()
+    loaders = recipe["loader"], snapshot.recipe["loader"]
     with snapshot.store.transaction() as db:
         for table in tables(snapshot.store, db):
-            if (table.role, table.recipe) == (describer.role, describer.recipe()) and table.lengths:
+            # Until it is refreshed, a store of an earlier release goes on with the regions that it has.
+            fits = any(table.recipe.items() <= (recipe | {"loader": n}).items() for n in loaders)
+            if table.role == describer.role and fits and table.lengths:
                 rows = rows_of(snapshot.listing.entries["item"], (columns := table.columns())["item"])
                 return RegionIndex(describer.signature.knowing(table.learned()), RegionSet.of(columns), rows)
     return None
@@ -58,7 +62,7 @@ def region_index(snapshot: Snapshot) -> RegionIndex:
     describer = Regional(snapshot.signature.for_regions())
     index = _stored(snapshot, describer)
     if not index or index.rows.min() < 0:
-        reader = Reader(snapshot.listing, snapshot.settings, threads(snapshot.settings.workers))
+        reader = Reader(snapshot.restamped(), snapshot.settings, threads(snapshot.settings.workers))
         with snapshot.store.writing():
             describe(snapshot.store, reader, [describer])
         if reader.failed:

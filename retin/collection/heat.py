@@ -14,8 +14,9 @@ import numpy as np
 from PIL import Image
 
 from .snapshot import Snapshot
+from ..files import PathLike, write_picture
 from ..images.drawing import encoded
-from ..images.loading import PathLike, reading
+from ..images.loading import reading
 from ..images.overlays import heated
 from ..images.pixels import resampled, size_of
 from ..signatures.protocol import Signature
@@ -38,7 +39,7 @@ class Heat:
         return heated(self.image, self.values)
 
     def save(self, file: PathLike) -> None:
-        Image.fromarray(self.overlay()).save(file)
+        write_picture(file, Image.fromarray(self.overlay()))
 
     def _repr_jpeg_(self) -> bytes:
         return encoded(self.overlay())
@@ -56,7 +57,10 @@ def scan_heat(snapshot: Snapshot, entries: np.ndarray, scores: np.ndarray, pixel
     rows = snapshot.listing.entries[entries]
     with reading(snapshot.listing.path(entries[0]), snapshot.settings.max_pixels) as source:
         image = source.read(
-            int(rows["page"][0]), None, min(pixels, int(rows["size"][0].prod(dtype=int))), rows["white"][0]
+            int(rows["page"][0]),
+            None,
+            min(pixels, int(rows["size"][0].prod(dtype=int))),
+            snapshot.listing.display(entries[0]),
         )
     total, cover = np.zeros((2, *image.shape[:2]), np.float32)
     for (x0, y0, x1, y1), score in zip(

@@ -7,8 +7,9 @@ __all__ = ['remembered', 'index']
 
 # %% ../../nbs/collection/indexing.ipynb #03ba6a3c
 import os
+from collections.abc import Iterator
 from concurrent.futures import Executor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from typing import Any
 
@@ -17,18 +18,22 @@ import numpy as np
 from .arrays import rows_of, tables
 from .collection import Collection
 from .describing import NothingReadable, Regional, Whole, describe
-from .listing import publish
+from .following import erase_thumbnails, follow
+from .listing import Listing, listed, publish, published, remove_unlisted
+from .locating import hand_over, store_for
 from .reading import BLANK, Reader
 from .scanning import Scan, catalogue, plan, walk
 from .snapshot import Snapshot
-from .store import Store, absolute, is_store, log, recall, remember, store_for
+from .store import Store, StoreError, is_store, log, recall, remember
+from .upkeep import repair
 from ..errors import RetinError, choose
-from ..images.loading import PathLike
+from ..files import PathLike, absolute
 from ..learning.active import STRATEGIES
 from ..learning.learners import LEARNERS
 from ..runtime import threads
 from ..settings import Settings, defaults
 from ..signatures.choosing import OWN, VECTORS, own_signature, signature_for
+from ..signatures.protocol import Signature
 
 # %% ../../nbs/collection/indexing.ipynb #57e18b6d
 def _settings(store: Store, changes: dict[str, Any]) -> Settings:
@@ -51,10 +56,12 @@ def _settings(store: Store, changes: dict[str, Any]) -> Settings:
 
 def remembered(settings: Settings) -> dict[str, Any]:
     "The settings that belong to a collection rather than to a machine."
-    return {name: value for name, value in asdict(settings).items() if name != "workers"}
+    return {name: value for name, value in asdict(settings).items() if name not in ("workers", "device")}
 
 
-def _no_images(store: Store, scan: Scan) -> RetinError:
+def _no_images(store: Store, scan: Scan, tile: int = 0) -> RetinError:
+    if tile and scan.stamps and not scan.skipped and scan.unsupported.total() < len(scan.stamps):
+        return RetinError(f"every tile in {str(store.folder)!r} is blank; index it without tiles")
     why = next((f"; {os.fsdecode(name)!r}: {reason}" for name, reason in scan.skipped.items()), "")
     return RetinError(f"no readable images in {str(store.folder)!r}{why}")
 
@@ -73,6 +80,57 @@ def _note_failures(store: Store, reader: Reader, scan: Scan) -> None:
         scan.skipped.setdefault(reader.listing.name(entry), page + reader.failed[entries["item"][entry]])
 
 # %% ../../nbs/collection/indexing.ipynb #69f080cc
+@contextmanager
+def _trying(store: Store, settings: Settings) -> Iterator[None]:
+    with store.transaction(write=True) as db:
+        remember(db, "settings", remembered(settings))
+        if not (facts := recall(db, "listing")):
+            store.note_folder(db)
+    try:
+        yield
+    except StoreError:
+        raise
+    except Exception:
+        with store.transaction(write=True) as db:
+            remember(db, "settings", facts and facts["settings"])
+        raise
+
+
+def _switch(store: Store, listing: Listing, scan: Scan, facts: dict[str, Any]) -> None:
+    "Publish `listing`, and move the labels over to it in the same transaction."
+    with store.transaction(write=True) as db:
+        old = recall(db, "listing")
+        before = published(store, old) if old and old["fingerprint"] else listed(store.folder, [])
+        follow(db, before, listing, bool(facts["settings"]["tile"]))
+        erase_thumbnails(db, scan.skipped)
+        publish(store, db, listing, facts)
+    remove_unlisted(store)
+
+
+def _refresh(store: Store, scan: Scan, whole: Signature, regions: bool, executor: Executor) -> None:
+    settings, fingerprint = whole.settings, scan.fingerprint()
+    describers = [Whole(whole), Regional(whole.for_regions())]
+    with store.transaction() as db:
+        regions = regions or any(table.recipe == describers[1].recipe() for table in tables(store, db))
+    catalogue(store, scan, settings, executor)
+    reader, described = Reader(plan(store, settings), settings, executor), None
+    with suppress(NothingReadable):
+        described = describe(store, reader, describers[: 1 + regions])[0]
+    _note_failures(store, reader, scan)
+    with store.guarded():
+        rows = rows_of(reader.listing.entries["item"], described.columns()["item"]) if described else np.empty(0)
+    if not (described and (rows >= 0).any()):
+        raise _no_images(store, scan, settings.tile)
+    facts = {
+        "settings": remembered(settings),
+        "table": described.id,
+        "scan": fingerprint,
+        "skipped": sorted((os.fsdecode(name), reason) for name, reason in scan.skipped.items()),
+        "unsupported": scan.unsupported,
+    }
+    _switch(store, reader.listing.only(rows >= 0), scan, facts)
+
+# %% ../../nbs/collection/indexing.ipynb #c661c3e7
 def index(
     folder: PathLike,
     signature: Any = None,  # "rich", "paper", "dinov2", a function or a `Signature`; None keeps the store's
@@ -84,37 +142,18 @@ def index(
     "Index a folder, or refresh what has changed in it."
     own, scan = own_signature(signature), walk(absolute(folder))
     place = store_for(absolute(folder), store)
+    if is_store(place.path):
+        repair(place)
+    hand_over(place)
     chosen = _settings(place, settings | ({} if signature is None else {"signature": OWN if own else signature}))
     whole = signature_for(chosen, own)
     whole.require()
     if not scan.stamps:
         raise _no_images(place, scan)
-    executor = executor or threads(chosen.workers)
-    with place.writing():
-        with place.transaction(write=True) as db:
-            remember(db, "settings", remembered(chosen))
-            if not recall(db, "listing"):
-                place.note_folder(db)
-            describers = [Whole(whole), Regional(whole.for_regions())]
-            regions = regions or any(table.recipe == describers[1].recipe() for table in tables(place, db))
-        catalogue(place, scan, chosen, executor)
-        reader, described = Reader(plan(place, chosen), chosen, executor), None
-        with suppress(NothingReadable):
-            described = describe(place, reader, describers[: 1 + regions])[0]
-        _note_failures(place, reader, scan)
-        with place.guarded():
-            rows = rows_of(reader.listing.entries["item"], described.columns()["item"]) if described else np.empty(0)
-        if not (described and (rows >= 0).any()):
-            raise _no_images(place, scan)
-        skipped = sorted((os.fsdecode(name), reason) for name, reason in scan.skipped.items())
-        facts = {
-            "settings": remembered(chosen),
-            "table": described.id,
-            "skipped": skipped,
-            "unsupported": scan.unsupported,
-        }
-        publish(place, reader.listing.only(rows >= 0), facts)
-        collection = Collection(Snapshot(place, own))
-    for name, reason in skipped:
+    with place.writing(scan.audiences):
+        with _trying(place, chosen):
+            _refresh(place, scan, whole, regions, executor or threads(chosen.workers))
+        collection = Collection(Snapshot(place, own, device=chosen.device))
+    for name, reason in collection.snapshot.facts["skipped"]:
         log.warning(f"skipped {name!r}: {reason}")
     return collection

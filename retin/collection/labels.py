@@ -13,8 +13,8 @@ import numpy as np
 
 from .arrays import packed, unpacked
 from .examples import Example
+from .schema import labelled_item, version
 from .snapshot import Snapshot
-from .store import is_new
 from ..images.drawing import decoded, encoded
 from ..images.pixels import resampled, size_of, working, working_size
 
@@ -53,41 +53,24 @@ def forget_last_turn(snapshot: Snapshot, name: str) -> None:
 
 def session_names(snapshot: Snapshot) -> list[str]:
     with snapshot.store.transaction() as db:
-        return (
-            []
-            if is_new(db)
-            else [name for (name,) in db.execute("SELECT DISTINCT session FROM labels ORDER BY session")]
-        )
+        query = "SELECT DISTINCT session FROM labels ORDER BY session"
+        return [name for (name,) in db.execute(query)] if version(db) else []
 
 # %% ../../nbs/collection/labels.ipynb #f8c11d17
-_LABELS = """
-SELECT turn, liked, image, marked, item, path, labels.page, x0, y0, x1, y1
-FROM labels LEFT JOIN items ON items.id = item WHERE session = ? ORDER BY labels.rowid
-"""
-
-
-def _entry(snapshot: Snapshot, item: int, path: bytes, page: int, *box: int) -> int:
-    "The entry that a label now stands for, or −1."
-    listing = snapshot.listing
-    named = listing.between(path, path + b"\0")
-    rows = listing.entries[named]
-    same_place = (rows["page"] == page) & ((rows["box"] == box).all(1) | (not snapshot.settings.tile))
-    found = named[rows["item"] == item]
-    found = found if len(found) else np.flatnonzero(listing.entries["item"] == item)
-    return int([*found, *named[same_place], -1][0])
-
-
 def load(snapshot: Snapshot, name: str) -> list[Label]:
     "The labels of a named session that are awake, oldest first."
     labels, pixels = [], snapshot.settings.working_pixels
     with snapshot.store.transaction() as db:
-        for turn, liked, png, marked, *where in db.execute(_LABELS, (name,)):
-            image, entry = (working(decoded(png), pixels), -1) if png else (None, _entry(snapshot, *where))
+        query = (
+            f"SELECT turn, liked, image, marked, {labelled_item(db)}, path FROM labels WHERE session = ? ORDER BY rowid"
+        )
+        for turn, liked, png, marked, item, path in db.execute(query, (name,)):
+            image, entry = (working(decoded(png), pixels), -1) if png else (None, snapshot.listing.holding(item, path))
             if png or entry >= 0:
                 box = snapshot.listing.entries["box"][entry]
                 size = (
                     working_size(tuple(np.maximum(box[2:] - box[:2], 1)), pixels) if image is None else size_of(image)
                 )
                 marks = resampled(unpacked(zlib.decompress(marked))["marks"] / 255, size) if marked else None
-                labels.append(Label(Example(entry, image, marks), bool(liked), turn))
+                labels.append(Label(Example(snapshot, entry, image, marks), bool(liked), turn))
     return labels

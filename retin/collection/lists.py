@@ -11,23 +11,27 @@ import io
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from itertools import zip_longest
 from pathlib import Path
 from unicodedata import normalize
 
 import charset_normalizer
 
-from .store import absolute
 from ..errors import RetinError, choose
-from ..images.loading import PathLike
+from ..files import PathLike, absolute
 
 # %% ../../nbs/collection/lists.ipynb #89d8ada4
-_NAMES, _BOX = ("file", "path", "filename", "file name", "file_name", "image"), ("x0", "y0", "x1", "y1")
+_FILES = ("file", "path", "filename", "filepath", "image", "imagepath", "imagename")
+_LABELS = ("label", "class", "category", "labelname", "classname", "categoryname", "labels", "classid", "categoryid")
+
+
+def _key(heading: str) -> str:
+    return re.sub(r"[\s_-]", "", heading.lower())
 
 
 def _records(file: Path) -> list[tuple[int, dict[str, str]]]:
-    "Each row with its line number, as a dictionary."
+    "Each row with its line number, as a dictionary; cells beyond the header are under ''."
     text = charset_normalizer.from_bytes(
         file.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
     ).best()
@@ -35,9 +39,10 @@ def _records(file: Path) -> list[tuple[int, dict[str, str]]]:
         reader = csv.reader(io.StringIO(str(text or ""), newline=""), delimiter=delimiter, skipinitialspace=True)
         rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader if any(map(str.strip, row))]
         for at, (_, row) in enumerate(rows):
-            header = [cell.lower() for cell in row]
-            if name := next((name for name in _NAMES if name in header), None):
-                keys = ["file" if cell == name else cell for cell in header]
+            header = [_key(cell) for cell in row]
+            if name := next((name for name in _FILES if name in header), None):
+                index = next(n for n, cell in enumerate(header) if cell)  # pandas gives its own columns no heading
+                keys = ["index"] * index + ["file" if cell == name else cell for cell in header[index:]]
                 return [
                     (line, dict(zip_longest(keys, cells, fillvalue="")))
                     for line, cells in rows[at + 1 :]
@@ -46,46 +51,79 @@ def _records(file: Path) -> list[tuple[int, dict[str, str]]]:
     if not rows or not all(
         re.fullmatch(r"[^,;]*\.\w+", "\t".join(row)) or (file.parent / row[0]).is_file() for _, row in rows
     ):
-        raise RetinError(f"{file.name} needs a header with the column 'file', and perhaps {', '.join(_BOX)}")
+        raise RetinError(f"{file.name} needs a header with the column 'file', and perhaps x0, y0, x1, y1")
     return [(line, {"file": row[0]}) for line, row in rows]
 
 
 def _number(text: str, where: str) -> float:
-    if not re.fullmatch(r"-?\d+([.,]\d*)?([eE][+-]?\d)?|\d[.,]\d+[eE]\+0\d", text) or re.fullmatch(
-        r"-?[1-9]\d{0,2},\d{3}", text
-    ):
+    is_number = re.fullmatch(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?0*\d{1,2})?", text)
+    if not is_number or re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):  # a thousand and some, or one and a bit?
         raise RetinError(f"{where}: {text!r} is not a plain number; write it like 1234 or 12.5")
     return float(text.replace(",", "."))
 
+# %% ../../nbs/collection/lists.ipynb #ef68fa44
+_CORNERS = [
+    "x0 y0 x1 y1",
+    "xmin ymin xmax ymax",
+    "x1 y1 x2 y2",
+    "left top right bottom",
+    "minx miny maxx maxy",
+    "xtl ytl xbr ybr",
+]
+_STARTS = ["x y", "x0 y0", "xmin ymin", "left top", "bx by"]
+_CENTRES = ["cx cy", "xc yc", "xcenter ycenter", "centerx centery", "xcentre ycentre", "centrex centrey"]
+_SIZES = ["w h", "width height"]
+_PLACES = {name for names in _CORNERS + _STARTS + _CENTRES for name in names.split()}
 
+
+def _box_columns(header: Collection[str], sheet: str) -> tuple[list[str], Callable[..., tuple]]:
+    "The four columns of a box, if the sheet has any, and how their values make its corners."
+    layouts: list[tuple[list[str], Callable[..., tuple]]] = [
+        (_CORNERS, lambda *corners: corners),
+        ([f"{a} {b}" for a in _STARTS for b in _SIZES], lambda x, y, w, h: (x, y, x + w, y + h)),
+        (
+            [f"{a} {b}" for a in _CENTRES for b in _SIZES],
+            lambda x, y, w, h: (x - w / 2, y - h / 2, x + w / 2, y + h / 2),
+        ),
+    ]
+    for prefix in "bbox", "box", "":
+        for spellings, corners in layouts:
+            for names in spellings:
+                if all(prefix + name in header for name in names.split()):
+                    return [prefix + name for name in names.split()], corners
+    if stray := [name for name in header if name in _PLACES or re.match(r"b?box|bounding|regionshape", name)]:
+        raise RetinError(f"{sheet} has no whole box in its columns {', '.join(stray)}; name them x0, y0, x1, y1")
+    return [], lambda: ()
+
+# %% ../../nbs/collection/lists.ipynb #1cebab67
 def _spelt(label: str, known: Iterable[str]) -> str:
     "`label` as it was first spelt, if it differs only in case or in how its accents are encoded."
     return next((k for k in known if normalize("NFKC", k).casefold() == normalize("NFKC", label).casefold()), label)
 
 
 def read_categories(file: PathLike) -> dict[str, list]:
-    "The examples in a CSV file, by label; rows without one are under ''."
+    "The examples in a CSV file, by label; if no row has one, they are all under ''."
     path, examples = absolute(file), defaultdict[str, list](list)
     try:
         records = _records(path)
     except (OSError, csv.Error) as error:
         raise RetinError(f"cannot read {os.fspath(file)!r}: {getattr(error, 'strerror', error)}") from error
-    for line, record in records:
-        where, cells = f"{path.name}, line {line}", [record.get(name, "") for name in _BOX]
-        if not record["file"] or any(cells) != all(cells) or record.get(""):
-            raise RetinError(
-                f"{where}: expected a file, and either all of {', '.join(_BOX)} or none, in the header's columns"
-            )
-        name = record["file"].replace("\\", "/")
-        image = path.parent / name if os.path.exists(path.parent / name) else Path(name)
-        box, page = (
-            tuple(_number(cell, where) for cell in cells) if all(cells) else None,
-            int(_number(record.get("page") or "1", where)),
-        )
-        label = _spelt(record.get("label", ""), examples)
-        examples[label].append((image, box, page) if page != 1 else (image, box) if box else image)
-    if not examples:
+    if not records:
         raise RetinError(f"{path.name} lists no examples")
+    columns, corners = _box_columns(records[0][1], path.name)
+    labels = next((name for name in _LABELS if name in records[0][1]), "label")
+    for line, record in records:
+        where, cells = f"{path.name}, line {line}", [record[name] for name in columns]
+        if not record["file"] or any(cells) and not all(cells) or record.get(""):
+            raise RetinError(f"{where}: expected a file, and a whole box or none, in the header's columns")
+        name = record["file"].replace("\\", "/")
+        image = beside if os.path.exists(beside := absolute(path.parent / name)) else Path(name)
+        box = corners(*(_number(cell, where) for cell in cells)) if any(cells) else None
+        page = int(_number(record.get("page") or "1", where))
+        label = _spelt(record.get(labels, ""), examples)
+        examples[label].append((image, box, page) if page != 1 else (image, box) if box else image)
+    if len(examples) > 1:
+        examples.pop("", None)
     return dict(examples)
 
 

@@ -17,9 +17,8 @@ import numpy as np
 from . import exports
 from .heat import Heat, scan_heat
 from .snapshot import Snapshot
-from .store import absolute
 from ..errors import RetinError
-from ..images.loading import PathLike
+from ..files import PathLike, absolute, write_text
 from ..images.pixels import Box, resampled
 
 # %% ../../nbs/collection/ranking.ipynb #368afcf0
@@ -200,13 +199,13 @@ class Ranking:
         "Write the boxes as a COCO data set; usually of `hits.detections.matches`."
         exports.write_json(file, exports.coco(self.records(), self.judge.snapshot.listing.folder, label))
 
-    def to_geojson(self, file: Any, label: str = "match", flip: bool = False) -> None:
-        "Write the boxes as polygons for QuPath, or with `flip` for QGIS; `within=` gives one scan's."
-        exports.write_json(file, exports.geojson(self.records(), label, flip))
+    def to_geojson(self, file: Any, label: str = "match", flip: bool = False, pixels: bool = False) -> None:
+        "Write the boxes as polygons: in degrees for a GeoTIFF, or in `pixels`, for QuPath or with `flip` for QGIS."
+        exports.write_json(file, exports.geojson(self.records(), label, flip, pixels))
 
     def to_html(self, file: Any) -> None:
         "Write a contact sheet."
-        exports.write(file, exports.page(self._grid(len(self))))
+        write_text(file, exports.page(self._grid(len(self))))
 
     def to_pandas(self) -> Any:
         "A DataFrame with the columns of the CSV; needs pandas."
@@ -215,7 +214,7 @@ class Ranking:
         return pandas.DataFrame(self.records(), columns=exports.COLUMNS)
 
     def copy_to(self, folder: PathLike) -> list[Path]:
-        "Copy the files into `folder`, overwriting nothing."
+        "Copy the files into `folder`, overwriting nothing; any that have gone are named and passed over."
         return exports.copy_into(self.paths, absolute(folder))
 
     def __repr__(self) -> str:

@@ -20,6 +20,7 @@ import numpy as np
 from .listing import Listing
 from .scanning import stamp
 from ..errors import RetinError
+from ..images.channels import Display
 from ..images.loading import explained, open_source
 from ..images.pixels import Box
 from ..images.sources import Source
@@ -32,16 +33,18 @@ class Job(NamedTuple):
     stamp: int
     page: int
     box: Box
-    white: float
+    display: Display
     is_tile: bool
     shares_file: bool
 
 
 def job_for(listing: Listing, entry: int) -> Job:
     "How to read an entry."
-    _, stamp, _, _, page, pages, box, size, white = listing.entries[entry].item()
+    _, stamp, _, _, page, pages, box, size, _ = listing.entries[entry].item()
     is_tile = box.tolist() != [0, 0, *size]
-    return Job(listing.path(entry), stamp, page, tuple(box.tolist()), white, is_tile, is_tile or pages > 1)
+    return Job(
+        listing.path(entry), stamp, page, tuple(box.tolist()), listing.display(entry), is_tile, is_tile or pages > 1
+    )
 
 
 _opening = threading.Lock()
@@ -58,7 +61,7 @@ def read(job: Job, settings: Settings) -> np.ndarray:
         with _opening if job.shares_file else nullcontext():
             kept = nullcontext(_kept_open(job.path, job.stamp, settings.max_pixels)) if job.shares_file else None
         with kept or open_source(job.path, settings.max_pixels) as source:
-            return source.read(job.page, job.box, settings.working_pixels, job.white)
+            return source.read(job.page, job.box, settings.working_pixels, job.display)
 
 # %% ../../nbs/collection/reading.ipynb #996f678b
 def is_blank(image: np.ndarray) -> bool:

@@ -7,6 +7,7 @@ __all__ = ['scope', 'learner_for', 'labelled', 'pinned', 'WholeJudge', 'search']
 
 # %% ../../nbs/collection/searching.ipynb #07c99d0f
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,9 +15,10 @@ import numpy as np
 
 from .examples import Example
 from .heat import Heat, pixel_heat
-from .ranking import Judge, Ranking
+from .ranking import Hit, Judge, Ranking
 from .snapshot import Snapshot
 from ..errors import RetinError, choose
+from ..files import PathLike
 from ..learning.distances import distance_named
 from ..learning.learners import LEARNERS, Learner, Scorer
 from ..learning.relevance import Labels
@@ -32,6 +34,12 @@ def scope(snapshot: Snapshot, within: Any) -> np.ndarray:
             return np.unique(within.entries)
         wanted = within.judge.snapshot.listing.entries["draw"][within.entries]  # from before a refresh
         return np.flatnonzero(np.isin(listing.entries["draw"], wanted))
+    if isinstance(within, Hit):
+        return scope(snapshot, Ranking.of(within.judge, np.array([within.entry]), np.ones(1)))
+    if not isinstance(within, PathLike):
+        if not isinstance(within, Iterable) or isinstance(within, bytes):
+            raise RetinError(f"within takes a folder, a file, a ranking or a list of them; got {within!r}")
+        return np.unique(np.concatenate([np.arange(0), *(scope(snapshot, one) for one in within)]))
     entries = np.concatenate([listing.at(within), listing.at(within, below=True)])
     if not len(entries):
         raise RetinError(f"the collection has no images in {os.fspath(within)!r}")

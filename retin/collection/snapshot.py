@@ -7,6 +7,7 @@ __all__ = ['Snapshot']
 
 # %% ../../nbs/collection/snapshot.ipynb #3a0cdfcd
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from operator import itemgetter
 
@@ -31,11 +32,12 @@ class Snapshot:
     listing: Listing
     settings: Settings
 
-    def __init__(self, store: Store, own: Signature | None = None) -> None:
+    def __init__(self, store: Store, own: Signature | None = None, device: str = defaults.device) -> None:
         self.store, self.own = store, own
+        self._digests: dict[tuple, bytes] = {}
         with store.transaction() as db:
             self.facts = recall(db, "listing") or {"skipped": [], "unsupported": {}}
-            self.settings = defaults.but(**self.facts.get("settings", {}))
+            self.settings = defaults.but(**self.facts.get("settings", {}), device=device)
             self.listing, self.recipe, self.learned = listed(store.folder, []), {}, {}
             self.items, self.vectors = np.empty(0, np.int64), np.empty((0, 0), np.float32)
             if "table" in self.facts:
@@ -66,7 +68,7 @@ class Snapshot:
     def signature(self) -> Signature:
         "The fitted signature, for describing images from outside."
         signature = signature_for(self.settings, self.own)
-        if not signature.recipe().items() <= self.recipe.items():
+        if any(self.recipe.get(key, value) != value for key, value in signature.recipe().items()):
             raise RetinError(
                 f"the {signature.name} signature has changed since this collection was indexed; index it again"
             )
@@ -78,10 +80,41 @@ class Snapshot:
         name = self.listing.name(entry).decode(errors="replace")
         return f"{name}, page {page + 1}" if pages > 1 else name
 
+    def contents(self) -> list[tuple[bytes, int]]:
+        "For each entry, the digest of its file and its page."
+        with self.store.transaction() as db:
+            digests = dict(db.execute("SELECT id, digest FROM items"))
+        items = self.listing.entries["item"].tolist()
+        return list(zip(map(digests.__getitem__, items), self.listing.entries["page"].tolist()))
+
+    def stamp_now(self, entry: int) -> int | None:
+        "The present stamp of an entry's file, if it still holds what was indexed; a `chmod` changes only the stamp."
+        from retin.collection.scanning import content_digest, stamp
+
+        path, (stored, item) = self.listing.path(entry), self.listing.entries[["stamp", "item"]][entry].item()
+        try:
+            if (now := stamp(path.stat())) == stored:
+                return now
+            if (path, now) not in self._digests:
+                self._digests[path, now] = content_digest(path)
+        except OSError:
+            return None
+        with self.store.transaction() as db:
+            (digest,) = db.execute("SELECT digest FROM items WHERE id = ?", (item,)).fetchone()
+        return now if self._digests[path, now] == digest else None
+
+    def restamped(self) -> Listing:
+        "The listing, with the present stamp of each file whose content is unchanged."
+        entries = self.listing.entries.copy()
+        entries["stamp"] = [self.stamp_now(entry) or 0 for entry in range(len(entries))]
+        return replace(self.listing, entries=entries)
+
     def image(self, entry: int) -> np.ndarray:
         "The working image of an entry, read from its file."
         from retin.collection.reading import job_for, read
 
+        if self.stamp_now(entry) is None:
+            raise RetinError(f"{self.caption(entry)!r} has changed or gone; index the folder again")
         try:
             return read(job_for(self.listing, entry), self.settings)
         except RetinError as error:

@@ -21,11 +21,11 @@ from numpy.typing import ArrayLike
 from .arrays import new_table
 from .collection import Collection
 from .indexing import remembered
-from .listing import hashed, listed, publish
+from .listing import hashed, listed, publish, remove_unlisted
 from .snapshot import Snapshot
-from .store import Store, absolute, recall, remember
+from .store import Store, recall, remember
 from ..errors import RetinError
-from ..images.loading import PathLike
+from ..files import PathLike, absolute
 from ..settings import Settings, defaults
 from ..signatures.choosing import VECTORS
 
@@ -38,7 +38,7 @@ def _fill(store: Store, names: list[bytes], vectors: np.ndarray, settings: Setti
         known = dict(db.execute("SELECT digest, id FROM items"))
         root = os.fsencode(os.path.join(store.folder, ""))
         new = list(enumerate((root + name for name in names if root + name not in known), len(known) + 1))
-        db.executemany("INSERT INTO items VALUES (?, ?, 0, 0, 0, 0, 0, 0, 0)", new)
+        db.executemany("INSERT INTO items VALUES (?, ?, 0, 0, 0, 0, 0, NULL, 0)", new)
         known.update((path, number) for number, path in new)
     items = np.array([known[root + name] for name in names])
     table = new_table(store, "whole", {"name": VECTORS, "kernel": "euclidean"}, {}, items)
@@ -49,11 +49,13 @@ def _fill(store: Store, names: list[bytes], vectors: np.ndarray, settings: Setti
                 raise RetinError(f"vector {start + finite.argmin()} holds NaN or infinity")
             table.append(db, {"item": items[start : start + 65536], "vector": part})
     rows = (
-        (name, 0, known[root + name], hashed(settings.seed, name), 0, 1, (0, 0, 0, 0), (0, 0), 0)
+        (name, 0, known[root + name], hashed(settings.seed, name), 0, 1, (0, 0, 0, 0), (0, 0), ())
         for name in sorted(names)
     )
     facts = {"settings": remembered(settings), "table": table.id, "skipped": [], "unsupported": {}}
-    publish(store, listed(store.folder, rows), facts)
+    with store.transaction(write=True) as db:
+        publish(store, db, listed(store.folder, rows), facts)
+    remove_unlisted(store)
 
 
 def from_vectors(

@@ -20,7 +20,8 @@ from .primaries import PERIODS, PRIMARIES, colour_triples, primaries
 from .selectors import SELECTORS
 from .spaces import SPREAD, ColourSpace
 from ..errors import RetinError, choose
-from ..images.loading import PathLike, image_from
+from ..files import PathLike
+from ..images.loading import image_from
 from ..settings import defaults
 
 # %% ../../nbs/colour/selection.ipynb #b2423e79
