@@ -127,9 +127,10 @@ def bursts(photo, other, rng, count):
     subject = pick(rng, other.resize(size), other.resize(size), Image.new("RGB", size, pick(rng, "orange", "white")))
     outline, top, stride = Image.new("L", size), int(rng.integers(scene.height - height)), rng.uniform(0.1, 1.6)
     pick(rng, ImageDraw.Draw(outline).ellipse, ImageDraw.Draw(outline).rectangle)((0, 0, *size), 255)
+    step = min(stride * size[0], (scene.width - 70) / count)  # it stays in view
     for n in range(count):
         frame = scene.copy()
-        frame.paste(subject, (round(30 + (n - 1) * stride * min(size[0], 170)) if n else -size[0], top), outline)
+        frame.paste(subject, (round(30 + (n - 1) * step) if n else -size[0], top), outline)
         yield Image.fromarray(
             (np.asarray(frame) + rng.normal(0, 2, (frame.height, frame.width, 1))).clip(0, 255).astype(np.uint8)
         )

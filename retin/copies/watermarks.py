@@ -49,7 +49,9 @@ def _is_lettering(inked: np.ndarray, touched: np.ndarray, side: int, is_one_ink:
     "Whether the strong part of a mark is a line of writing; `touched` has its faint part too."
     rows, columns = np.nonzero(inked)
     height, length = np.sqrt(12 * np.linalg.eigvalsh(np.cov(rows, columns) + np.eye(2) / 12))
-    if length < max(side / 15, (3 if is_one_ink else 5) * height) or rows.std() > 1.5 * columns.std():
+    if length < max(side / 8, (3 if is_one_ink else 5) * height) or rows.std() > 1.5 * columns.std():
+        return False
+    if touched.any(0)[columns.min() : columns.max() + 1].mean() < 0.7:  # one subject in two places is no line
         return False
     stroke = 2 * np.quantile(ndimage.distance_transform_edt(np.pad(touched, 1))[1:-1, 1:-1][touched], 0.95) - 1
     if max(height, stroke) < (22 if is_one_ink else 18) and length > 5 * height and rows.std() < columns.std() / 3:
@@ -75,7 +77,7 @@ def _is_veil(clean: np.ndarray, marked: np.ndarray, touched: np.ndarray, side: i
 # %% ../../nbs/copies/watermarks.ipynb #239a8c75
 def is_watermark(clean: np.ndarray, marked: np.ndarray, cells: np.ndarray) -> bool:
     "Whether the changed `cells` of two aligned images are a watermark on the second."
-    if cells.mean() > 0.5 or is_graphic(clean):
+    if cells.mean() > 0.5:
         return False
     side, reach = max(clean.shape), max(cells.shape) // 30 + 2  # enough to join the words of a line
     pieces = ndimage.label(ndimage.maximum_filter(cells, 2 * reach + 1))[0]
@@ -101,4 +103,4 @@ def is_watermark(clean: np.ndarray, marked: np.ndarray, cells: np.ndarray) -> bo
                 return False
             if not _is_lettering(inked, touched, side, is_one_ink):
                 return False
-    return True
+    return not is_graphic(clean)
