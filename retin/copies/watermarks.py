@@ -51,7 +51,7 @@ def _is_lettering(inked: np.ndarray, touched: np.ndarray, side: int, is_one_ink:
     height, length = np.sqrt(12 * np.linalg.eigvalsh(np.cov(rows, columns) + np.eye(2) / 12))
     if length < max(side / 8, (3 if is_one_ink else 5) * height) or rows.std() > 1.5 * columns.std():
         return False
-    if touched.any(0)[columns.min() : columns.max() + 1].mean() < 0.7:  # one subject in two places is no line
+    if touched[:, columns.min() : columns.max() + 1].any(0).mean() < 0.7:  # one subject in two places is no line
         return False
     stroke = 2 * np.quantile(ndimage.distance_transform_edt(np.pad(touched, 1))[1:-1, 1:-1][touched], 0.95) - 1
     if max(height, stroke) < (22 if is_one_ink else 18) and length > 5 * height and rows.std() < columns.std() / 3:
