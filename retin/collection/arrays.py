@@ -10,6 +10,7 @@ import io
 import json
 import os
 import sqlite3
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,9 +40,13 @@ def write_rows(path: Path, start: int, rows: np.ndarray) -> None:
         os.fsync(file.fileno())
 
 
+_parsing = threading.Lock()  # NumPy reads a header with `ast`, which two threads may not enter in Python 3.11
+
+
 def mapped(path: Path, length: int) -> np.ndarray:
     "The first `length` rows of a `.npy` file, read from disk as they are used."
-    rows = np.asarray(np.load(path, mmap_mode="r"))
+    with _parsing:
+        rows = np.asarray(np.load(path, mmap_mode="r"))
     if len(rows) < length:
         raise ValueError(f"{path.name} has {len(rows)} rows of {length}")
     return rows[:length]
@@ -56,7 +61,8 @@ def packed(arrays: Arrays) -> bytes:
 
 def unpacked(npz: bytes) -> Arrays:
     "The arrays in the bytes of an `.npz` file."
-    return dict(np.load(io.BytesIO(npz)))
+    with _parsing:
+        return dict(np.load(io.BytesIO(npz)))
 
 # %% ../../nbs/collection/arrays.ipynb #c0b936ab
 @dataclass
