@@ -19,7 +19,8 @@ website:
     contents:
       - index.ipynb
       - section: Guides
-        contents: [guide/search.ipynb, guide/feedback.ipynb, guide/workbench.ipynb, guide/objects.ipynb, guide/maps.ipynb,
+        contents: [guide/search.ipynb, guide/feedback.ipynb, guide/sorting.ipynb,
+                   guide/workbench.ipynb, guide/objects.ipynb, guide/maps.ipynb,
                    guide/scans.ipynb, guide/curating.ipynb, guide/signatures.ipynb, guide/files.ipynb, guide/large.ipynb,
                    guide/command_line.ipynb]
       - section: Reference
@@ -35,6 +36,9 @@ website:
         contents: [learning/distances.ipynb, learning/kernels.ipynb, learning/svm.ipynb, learning/learners.ipynb,
                    learning/estimators.ipynb, learning/diffusion.ipynb, learning/boundary.ipynb, learning/relevance.ipynb,
                    learning/active.ipynb, metrics.ipynb]
+      - section: Classes and models
+        contents: [learning/gaussian_process.ipynb, learning/piles.ipynb, learning/calibration.ipynb,
+                   learning/intervals.ipynb, models/model.ipynb, models/saving.ipynb]
       - section: Regions and objects
         contents: [colour/gradient.ipynb, regions/watershed.ipynb, regions/membership.ipynb, regions/fuzzy.ipynb,
                    regions/graphs.ipynb, regions/matching.ipynb, learning/regionsets.ipynb, signatures/regional.ipynb,

@@ -1,3 +1,9 @@
+from .collection.applying import apply as apply
+from .collection.estimating import Estimate as Estimate
+from .collection.ranking import Classes as Classes
+from .models.model import Model as Model
+from .models.saving import load_model as load_model
+from .models.saving import save_model as save_model
 from .collection.collection import Collection as Collection
 from .collection.collection import open as open
 from .collection.duplicates import Group as Group

@@ -66,13 +66,13 @@ def die_while_migrating(folder, statements):
     retin.index(folder)
 
 
-@pytest.mark.parametrize("statements", [1, 2, 5, 7, 8, 9])
+@pytest.mark.parametrize("statements", [1, 3, 5, 8, 10, 11, 12])
 def test_a_migration_survives_being_killed(statements, tmp_path):
     folder, context = restored("format-1", tmp_path), get_context("forkserver")
     context.set_forkserver_preload(["retin.collection.indexing", "pytest"])
     victim = context.Process(target=die_while_migrating, args=(folder, statements))
     victim.start()
     victim.join()
-    assert victim.exitcode == -signal.SIGKILL and version(folder) == (1 if statements < 8 else 2)
+    assert victim.exitcode == -signal.SIGKILL and version(folder) == (1 if statements < 11 else 2)
     check_cats(retin.open(folder))
     check_cats(retin.index(folder))

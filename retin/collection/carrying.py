@@ -12,7 +12,7 @@ from os.path import commonprefix
 from typing import NamedTuple
 
 from .listing import hashed
-from .schema import labelled_item, version
+from .schema import labels_table, version
 from .store import remember
 
 # %% ../../nbs/collection/carrying.ipynb #ef06896c
@@ -20,7 +20,7 @@ class Answer(NamedTuple):
     "A row of `labels`, with its item spelt out."
 
     turn: int
-    liked: int
+    said: tuple  # the answer, its class, and whether it is a check
     path: bytes | None
     image: bytes | None
     marked: bytes | None
@@ -33,28 +33,28 @@ Sessions = dict[str, list[Answer]]
 def read_sessions(db: sqlite3.Connection) -> Sessions:
     "Every answer in a catalogue, oldest first."
     query = f"""
-        SELECT session, turn, liked, path, image, marked, digest, items.page, x0, y0, x1, y1
-        FROM labels LEFT JOIN items ON items.id = {labelled_item(db)} ORDER BY labels.rowid
+        SELECT session, turn, answer, class, is_check, path, image, marked, digest, items.page, x0, y0, x1, y1
+        FROM {labels_table(db)} LEFT JOIN items ON items.id = item ORDER BY position
     """
     sessions = defaultdict(list)
-    for name, turn, liked, path, image, marked, *item in db.execute(query) if version(db) else ():
-        sessions[name].append(Answer(turn, liked, path, image, marked, tuple(item)))
+    for name, turn, answer, kind, is_check, path, image, marked, *item in db.execute(query) if version(db) else ():
+        sessions[name].append(Answer(turn, (answer, kind, is_check), path, image, marked, tuple(item)))
     return dict(sessions)
 
 
 def _append(db: sqlite3.Connection, name: str, answers: list[Answer]) -> None:
     (last,) = db.execute("SELECT coalesce(max(turn), 0) FROM labels WHERE session = ?", (name,)).fetchone()
-    for turn, liked, path, image, marked, item in answers:
+    for turn, (answer, kind, is_check), path, image, marked, item in answers:
         known = db.execute("SELECT max(id) FROM items WHERE (digest, page, x0, y0, x1, y1) = (?,?,?,?,?,?)", item)
         (number,) = known.fetchone()
         if item[0] and not number:
             number = db.execute("INSERT INTO items VALUES (NULL,?,?,?,?,?,?, NULL, 0)", item).lastrowid
-        row = name, last + 1 + turn - answers[0].turn, liked, number, path, item[1], image, marked
-        db.execute("INSERT INTO labels VALUES (?,?,?,?,?,?,?,?)", row)
+        row = name, last + 1 + turn - answers[0].turn, answer, number, path, item[1], image, marked, kind, is_check
+        db.execute("INSERT INTO labels VALUES (?,?,?,?,?,?,?,?,?,?)", row)
 
 # %% ../../nbs/collection/carrying.ipynb #441fb9d3
 def _keys(answers: list[Answer]) -> list[int]:
-    return [hashed(answer.liked, answer.image, answer.marked, answer.item) for answer in answers]
+    return [hashed(answer.said, answer.image, answer.marked, answer.item) for answer in answers]
 
 
 def remember_carried(db: sqlite3.Connection, sessions: Sessions) -> None:

@@ -15,15 +15,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import surveying
+from .doubting import doubtful
 from .examples import resolve
-from .heat import Heat, pixel_heat
+from .heat import Heat
 from .labels import session_names
 from .listing import inside
 from .locating import existing_store
-from .ranking import Judge, Ranking
+from .ranking import Classes, Judge, Ranking
 from .searching import labelled, scope, search
 from .sessions import Session
 from .snapshot import Snapshot
+from .sorting import ClassName, Sorter, check_names, classes_of, one_against_the_rest
 from ..errors import RetinError
 from ..files import PathLike, composed
 from ..signatures.choosing import own_signature
@@ -114,7 +116,7 @@ class Collection:
         learner: str | None = None,
         strategy: str | None = None,  # retin, uncertain, top or random
     ) -> Session:
-        "Start a search that you refine by answering its questions."
+        "Start a search or a sorting that you refine by answering its questions."
         session = Session(self.snapshot, self._find, name, within, learner, strategy)
         session.label(like, unlike)
         return session
@@ -122,27 +124,30 @@ class Collection:
     def explain(self, image: Any, like: Any, unlike: Any = ()) -> Heat:
         "The pixels of `image` that raise or lower its score in a search; a `Hit` can also `explain` itself."
         judge: Any = self.search(like, unlike).judge
-        return pixel_heat(
-            self.snapshot.signature, resolve(self.snapshot, [image])[0].image(self.snapshot), judge.scorer
-        )
+        example = resolve(self.snapshot, [image])[0]
+        return judge.heat(example.image(self.snapshot), example.entry)
 
     def classify(
-        self, categories: Mapping[str, Any], within: Any = None, learner: str | None = None
-    ) -> dict[str, Ranking]:
+        self,
+        categories: Mapping[ClassName, Any],  # examples of each; those under None are in none of them
+        within: Any = None,
+        learner: str | None = None,  # set each class against the rest with one of `search`'s learners
+        reject: float = 0,  # pictures less likely than this go under None
+    ) -> Classes:
         "Put every image in one category, given examples of each; the surest come first."
+        check_names(categories)
         examples = {name: resolve(self.snapshot, given) for name, given in categories.items()}
         if len(examples) < 2 or not all(examples.values()):
             raise RetinError("give two categories or more, each with at least one example")
-        entries, rankings = scope(self.snapshot, within), {}
-        for name, like in examples.items():
-            unlike = [example for other, some in examples.items() if other != name for example in some]
-            rankings[name] = search(self.snapshot, like, unlike, entries, learner, closed=True)
-        scores = np.array([ranking.values for ranking in rankings.values()])
-        winner, lead = scores.argmax(0), np.diff(np.sort(scores, 0)[-2:], axis=0)[0] + 1e-6
-        return {
-            name: Ranking.of(r.judge, entries[winner == n], lead[winner == n])
-            for n, (name, r) in enumerate(rankings.items())
-        }
+        entries = scope(self.snapshot, within)
+        if learner:
+            sorting = one_against_the_rest(self.snapshot, examples, entries, learner)
+            return classes_of(self.snapshot, tuple(examples), entries, sorting, reject)
+        return Sorter(self.snapshot, examples, entries).classes(reject)
+
+    def doubtful(self, labels: Mapping[str, Any] | PathLike | None = None) -> Ranking:
+        "Likely mislabelled pictures first, with a better label in their `notes`; by default, folders are labels."
+        return doubtful(self.snapshot, labels)
 
     def overview(self, count: int = 24, within: Any = None) -> Ranking:
         "A diverse sample, the most typical first."

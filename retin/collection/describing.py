@@ -126,7 +126,8 @@ def _table_for(store: Store, reader: Reader, describer: Whole, items: np.ndarray
         fitting = [t for t in tables(store, db) if (t.role, t.recipe) == (describer.role, describer.recipe())]
     if fitting and not outgrown(fitting[0], items):
         return fitting[0]
-    learned = describer.signature.fit(StoreSample(store, reader)).learned
+    is_fixed = describer.role == "whole" and describer.signature.learned  # a model brings its own codebooks
+    learned = (describer.signature if is_fixed else describer.signature.fit(StoreSample(store, reader))).learned
     return new_table(store, describer.role, describer.recipe(), learned, items)
 
 # %% ../../nbs/collection/describing.ipynb #b3dc8220

@@ -35,6 +35,11 @@ class Example:
     pixels: np.ndarray | None = None
     marks: np.ndarray | None = None  # maps from 0 to 1: one for the object, or one for each stated part
 
+    @property
+    def is_indexed(self) -> bool:
+        "Whether its vector is one of the collection's."
+        return self.entry >= 0 and self.marks is None
+
     def image(self, snapshot: Snapshot) -> np.ndarray:
         return snapshot.image(self.entry) if self.pixels is None else self.pixels
 

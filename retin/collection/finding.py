@@ -25,6 +25,7 @@ from ..errors import RetinError
 from ..images.drawing import decoded, encoded
 from ..images.overlays import spotlit
 from ..images.pixels import resampled, size_of
+from ..learning.calibration import match_log_odds
 from ..learning.objects import ObjectModel, instances, object_scores
 from ..learning.parts import Shown
 from ..learning.regionsets import RegionSet
@@ -83,6 +84,7 @@ class ObjectJudge(Judge):
 
     index: RegionIndex
     model: ObjectModel
+    is_calibrated = True
 
     def _sighted(self, entries: np.ndarray, most: int) -> list[np.ndarray]:
         "The members, boxes and strengths of the instances in each entry, as entries × `most`."
@@ -205,5 +207,6 @@ def find(
     )
     entries = entries[readable[entries]]
     among = np.unique(index.rows[entries if len(entries) and readable.sum() > 600 else readable])
-    scores = pinned(object_scores(model, index.images, labels, among, nodes, index.signature.company_weight), labels)
+    scores = object_scores(model, index.images, labels, among, nodes, index.signature.company_weight)
+    scores = pinned(match_log_odds(scores, np.isin(np.arange(len(scores)), among) & (labels == 0)), labels)
     return Ranking.of(ObjectJudge(snapshot, index, model), entries, scores[index.rows[entries]])

@@ -6,7 +6,8 @@
 __all__ = ['Session']
 
 # %% ../../nbs/collection/sessions.ipynb #3fc85f78
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,14 +15,18 @@ from typing import Any
 import numpy as np
 
 from . import labels as stored
+from .estimating import FOLDS, ROUND, Estimate, of_classes, of_matches
 from .examples import Example, resolve
-from .labels import Label
-from .ranking import Hit, Ranking
-from .searching import labelled, learner_for, scope, search
+from .labels import Answer, Label
+from .ranking import Classes, Hit, Judge, Ranking
+from .searching import WholeJudge, labelled, learner_for, scope, search
 from .snapshot import Snapshot
+from .sorting import ClassName, Sorter, check_names
 from .surveying import overview
-from ..errors import choose
+from ..errors import RetinError, choose
 from ..learning.active import STRATEGIES, Situation
+from ..learning.intervals import to_check
+from ..models.model import Model
 
 # %% ../../nbs/collection/sessions.ipynb #313de0d0
 def _key(snapshot: Snapshot, example: Example) -> tuple:
@@ -30,8 +35,39 @@ def _key(snapshot: Snapshot, example: Example) -> tuple:
     return subject, None if example.marks is None else hash((example.marks > 0.5).tobytes())
 
 
+def _standing(snapshot: Snapshot, labels: list[Label]) -> dict[tuple, Label]:
+    "The answers that no later one has overruled."
+    by_subject: dict[int, dict[tuple, Label]] = {}
+    for label in labels:
+        subject, marks = key = _key(snapshot, label.example)
+        held = by_subject.setdefault(subject, {})
+        if marks is None and label.answer != Answer.YES:  # this speaks of the whole picture, boxes and all
+            held.clear()
+        elif marks is not None and label.answer == Answer.YES:
+            held.pop((subject, None), None)
+        held[key] = label
+    return {key: x for held in by_subject.values() for key, x in held.items() if x.answer != Answer.WITHDRAWN}
+
+
+def _in_order(snapshot: Snapshot, entries: np.ndarray) -> Ranking:
+    return Ranking.of(Judge(snapshot), entries, 1 / np.arange(1, len(entries) + 1))
+
+
+def _liked(labels: Collection[Label]) -> tuple[list[Example], list[Example]]:
+    yes, no = ([x.example for x in labels if x.answer == answer] for answer in (Answer.YES, Answer.NO))
+    return yes, no
+
+
+def _assigned(labels: Iterable[Label]) -> dict[ClassName, list[Example]]:
+    examples: dict[ClassName, list[Example]] = {}
+    for label in labels:
+        if label.answer in (Answer.CLASS, Answer.NONE_OF_THESE):
+            examples.setdefault(label.name, []).append(label.example)
+    return examples
+
+# %% ../../nbs/collection/sessions.ipynb #f6cf52e3
 class Session:
-    "A search that is refined by answers; make one with `Collection.session`."
+    "A search or a sorting that is refined by answers; make one with `Collection.session`."
 
     def __init__(
         self,
@@ -46,23 +82,33 @@ class Session:
         self._strategy = choose(STRATEGIES, strategy or snapshot.settings.strategy, "strategy")
         self._entries = scope(snapshot, within)
         learner_for(snapshot, learner)
+        self._checks: set[int] = set()  # the nodes that `estimate` has asked about
         self._set(stored.load(snapshot, name) if name else [])
 
     def _set(self, labels: list[Label]) -> None:
-        "A later answer replaces an earlier one; a plain no also withdraws the boxes on its image."
-        self.labels = labels
+        self.labels, self._latest = labels, _standing(self._snapshot, labels)
+        self.like, self.unlike = _liked(self._latest.values())
+        self.assigned = _assigned(self._latest.values())
         self._ranking: Ranking | None = None
-        latest: dict[tuple, Label] = {}
+        self._sorter: Sorter | None = None
+
+    def _add(self, labels: Iterable[Label]) -> None:
+        "Record, as one turn, those of `labels` that say something new."
+        new = []
         for label in labels:
-            subject, marks = key = _key(self._snapshot, label.example)
-            if label.liked != (marks is None):  # a plain no, or a boxed yes, overrules the other kind
-                latest = {k: v for k, v in latest.items() if k[0] != subject or marks is not None and k[1] is not None}
-            latest[key] = label
-        self._latest = latest
-        self.like, self.unlike = ([x.example for x in latest.values() if x.liked == side] for side in (True, False))
+            held = self._latest.get(key := _key(self._snapshot, label.example))
+            if not held or (held.answer, held.name) != (label.answer, label.name):
+                new.append(replace(label, is_check=key[0] in self._checks, turn=len(self.labels)))
+        if new and self.name:
+            stored.save(self._snapshot, self.name, new)
+        if new:
+            self._set(stored.load(self._snapshot, self.name) if self.name else self.labels + new)
 
     def __repr__(self) -> str:
-        return f"<Session{f' {self.name!r}' if self.name else ''}: {len(self.like)} yes, {len(self.unlike)} no>"
+        answers = f"{len(self.like)} yes, {len(self.unlike)} no"
+        if self.assigned:
+            answers = f"{sum(map(len, self.assigned.values()))} answers in {len(self.assigned)} classes"
+        return f"<Session{f' {self.name!r}' if self.name else ''}: {answers}>"
 
     @property
     def finds_objects(self) -> bool:
@@ -76,15 +122,31 @@ class Session:
             liked = [self._boxed(example) for example in liked]
         if liked:
             labelled(snapshot, liked, unliked)  # refuses a contradiction
-        answers = [(example, side) for side, examples in ((True, liked), (False, unliked)) for example in examples]
-        answers = [
-            (e, side) for e, side in answers if getattr(self._latest.get(_key(snapshot, e)), "liked", None) != side
-        ]
-        if answers and self.name:
-            stored.save(snapshot, self.name, answers)
-            self._set(stored.load(snapshot, self.name))
-        elif answers:
-            self._set(self.labels + [Label(example, side, len(self.labels)) for example, side in answers])
+        if self.assigned and (liked or unliked):
+            raise RetinError("this session sorts into classes; use `assign`, or start another for yes and no")
+        self._add([*(Label(one, Answer.YES) for one in liked), *(Label(one, Answer.NO) for one in unliked)])
+
+    def assign(self, classes: Mapping[ClassName, Any]) -> None:
+        "Put pictures in classes, which appear as they are named; None means none of these. It is one step for `undo`."
+        check_names(classes)
+        if self.like or self.unlike:
+            raise RetinError("this session has yes and no answers; use `label`, or start another for classes")
+        examples = {name: resolve(self._snapshot, given, whole_hits=True) for name, given in classes.items()}
+        Sorter(self._snapshot, examples, self._entries[:0])  # refuses a contradiction
+        answers = {name: Answer.NONE_OF_THESE if name is None else Answer.CLASS for name in examples}
+        self._add(Label(one, answers[name], name) for name, some in examples.items() for one in some)
+
+    def skip(self, pictures: Any) -> None:
+        "Do not ask about these again, and learn nothing from them."
+        self._add(Label(one, Answer.SKIPPED) for one in resolve(self._snapshot, pictures, whole_hits=True))
+
+    def forget(self, pictures: Any) -> None:
+        "Withdraw all that was said of a picture, or of one box on it."
+        examples, subjects = resolve(self._snapshot, pictures, whole_hits=True), {key[0] for key in self._latest}
+        for subject, marks in (_key(self._snapshot, example) for example in examples):
+            if (subject, marks) not in self._latest and (marks is not None or subject not in subjects):
+                raise RetinError("there is no such answer to forget")
+        self._add(Label(one, Answer.WITHDRAWN) for one in examples)
 
     def _boxed(self, example: Example) -> Example:
         if example.marks is not None or example.entry < 0:
@@ -92,7 +154,7 @@ class Session:
         return resolve(self._snapshot, Ranking.of(self.ranking().judge, np.array([example.entry]), np.ones(1)))[0]
 
     def undo(self) -> None:
-        "Take back the last call of `label`."
+        "Take back the last call that gave or withdrew answers."
         if self.name:
             stored.forget_last_turn(self._snapshot, self.name)
         self._set(
@@ -101,17 +163,82 @@ class Session:
             else [x for x in self.labels if x.turn < self.labels[-1].turn]
         )
 
+    def _ranked(self, like: list[Example], unlike: list[Example]) -> Ranking:
+        rank = self._finder if self.finds_objects else partial(search, self._snapshot)
+        return rank(like, unlike, self._entries, self._learner)
+
     def ranking(self) -> Ranking:
         "The ranking from all answers so far."
+        if self.assigned:
+            raise RetinError("this session sorts into classes; ask for `classes()`")
         if self._ranking is None:
-            rank = self._finder if self.finds_objects else partial(search, self._snapshot)
-            self._ranking = rank(self.like, self.unlike, self._entries, self._learner)
+            self._ranking = self._ranked(self.like, self.unlike)
         return self._ranking
 
+    def _sorted(self) -> Sorter:
+        self._sorter = self._sorter or Sorter(self._snapshot, self.assigned, self._entries)
+        return self._sorter
+
+    def classes(self, reject: float = 0) -> Classes:
+        "A ranking for each class, from all answers so far; pictures less likely than `reject` go under None."
+        return self._sorted().classes(reject)
+
+    def model(self) -> Model:
+        "What has been learned, to save or to apply to another folder."
+        if self.assigned:
+            self.classes()  # refuses a single class
+            return self._sorted().model
+        if not isinstance(judge := self.ranking().judge, WholeJudge):
+            raise RetinError("a session that finds an object cannot be made into a model")
+        return judge.model()
+
+    def _answered(self) -> np.ndarray:
+        "The nodes that need no asking."
+        return self._snapshot.nodes[[x.example.entry for x in self._latest.values() if x.example.entry >= 0]]
+
+    def _verdicts(self, known: list[Label], checks: list[Label]) -> tuple[np.ndarray, np.ndarray]:
+        "The log-odds that the `known` answers give each of some `checks`, and whether each proved true."
+        at = np.searchsorted(self._entries, [x.example.entry for x in checks])
+        if not self.assigned:
+            return self._ranked(*_liked(known)).values_of(self._entries[at]), np.array(
+                [x.answer == Answer.YES for x in checks]
+            )
+        sorter = Sorter(self._snapshot, _assigned(known), self._entries)
+        right = [sorter.names[guess] == x.name for guess, x in zip(sorter.sorting.classes[at], checks)]
+        return sorter.sorting.log_odds[at], np.array(right)
+
+    def estimate(self, margin: float = 0.1) -> Estimate:
+        "How good the result is. Until each figure is known to within `margin`, its `checks` ask for more answers."
+        snapshot, told = self._snapshot, [x for x in self._latest.values() if x.answer != Answer.SKIPPED]
+        nodes, rng = snapshot.nodes[self._entries], np.random.default_rng([snapshot.settings.seed, len(self._latest)])
+        if self.assigned:
+            self.classes()  # refuses a single class
+        log_odds = self._sorted().sorting.log_odds if self.assigned else self.ranking().values_of(self._entries)
+        checks = [x for x in told if x.is_check and x.example.entry in self._entries]
+        folds = [checks[first::FOLDS] for first in range(min(FOLDS, len(checks)))]
+        verdicts = [self._verdicts([x for x in told if x not in fold], fold) for fold in folds]
+        odds, outcomes = map(np.concatenate, zip((np.zeros(0), np.zeros(0, bool)), *verdicts))
+        is_open = ~np.isin(nodes, snapshot.nodes[[x.example.entry for x in told if x.example.entry >= 0]])
+        found = (of_classes if self.assigned else of_matches)(
+            log_odds[is_open], int((log_odds[~is_open] > 0).sum()), odds, outcomes, rng
+        )
+        if all(figure.high - figure.low <= 2 * margin for figure in found.figures.values()):
+            return found
+        askable = np.flatnonzero(~np.isin(nodes, self._answered()))
+        asked = self._entries[askable[to_check(log_odds[askable], ROUND, rng)]]
+        self._checks = set(snapshot.nodes[asked].tolist())
+        return replace(found, checks=_in_order(snapshot, asked).places())
+
     def questions(self, count: int = 10) -> Ranking:
-        "The unlabelled images most worth asking about; before any yes, a diverse sample."
-        snapshot, space, labelled = self._snapshot, self._snapshot.space, self.like + self.unlike
-        taken = snapshot.nodes[[example.entry for example in labelled if example.entry >= 0]]
+        "The unanswered images most worth asking about."
+        snapshot, space, labelled, taken = (
+            self._snapshot,
+            self._snapshot.space,
+            self.like + self.unlike,
+            self._answered(),
+        )
+        if not labelled:
+            return _in_order(snapshot, self._sorted().questions(count, taken))
         if not self.like:
             return overview(snapshot, count, self._entries[~np.isin(snapshot.nodes[self._entries], taken)])
         ranking = self.ranking()
@@ -134,4 +261,4 @@ class Session:
 
     def narrow(self, within: Any) -> None:
         "Keep the answers, but rank and ask only `within`; None is the whole collection."
-        self._entries, self._ranking = scope(self._snapshot, within), None
+        self._entries, self._ranking, self._sorter = scope(self._snapshot, within), None, None

@@ -21,6 +21,7 @@ from ..images.drawing import encoded, thumbnail
 from ..images.loading import reading
 from ..learning.distances import distance_named
 from ..learning.relevance import PRESUMED, Space
+from ..models.model import Description
 from ..settings import Settings, defaults
 from ..signatures.choosing import signature_for
 from ..signatures.protocol import Signature
@@ -68,11 +69,16 @@ class Snapshot:
     def signature(self) -> Signature:
         "The fitted signature, for describing images from outside."
         signature = signature_for(self.settings, self.own)
-        if any(self.recipe.get(key, value) != value for key, value in signature.recipe().items()):
+        if not signature.fits(self.recipe):
             raise RetinError(
                 f"the {signature.name} signature has changed since this collection was indexed; index it again"
             )
         return signature.knowing(self.learned)
+
+    @property
+    def description(self) -> Description:
+        "What a model needs, to describe pictures as this collection does."
+        return Description(self.facts["settings"], self.recipe, self.learned, self.own)
 
     def caption(self, entry: int) -> str:
         "A printable name: the path within the collection, and the page if there are several."

@@ -82,11 +82,22 @@ class Diffusion:
 
         return np.concatenate(in_slices(spread, ink.shape[1], 32), 2)
 
-    def rows(self, nodes: np.ndarray) -> np.ndarray:
-        "The kernel between each of `nodes` and every node."
+    def matrix(self) -> np.ndarray:
+        "The kernel between all nodes, with exact lengths."
+        kernel, nodes = np.zeros((len(self.near),) * 2, np.float32), np.arange(len(self.near))
+        for overlap in self._overlaps(nodes):
+            length = np.sqrt(overlap.diagonal().clip(1e-9))
+            kernel += overlap[:, : len(nodes)] / length / (len(self.times) * length[:, None])
+        return kernel
+
+    def _overlaps(self, nodes: np.ndarray) -> np.ndarray:
         drops = np.zeros((len(self.near), -(-len(nodes) // 32) * 32), np.float32)  # whole vector registers
         drops[nodes, np.arange(len(nodes))] = 1
-        overlaps = self._after(drops, tuple(2 * time for time in self.times))
+        return self._after(drops, tuple(2 * time for time in self.times))
+
+    def rows(self, nodes: np.ndarray) -> np.ndarray:
+        "The kernel between each of `nodes` and every node."
+        overlaps = self._overlaps(nodes)
         cosines = [
             overlap.T[: len(nodes)] / length / length[nodes, None] for overlap, length in zip(overlaps, self.lengths)
         ]

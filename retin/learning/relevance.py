@@ -7,12 +7,13 @@ __all__ = ['PRESUMED', 'Labels', 'Relevance', 'trusts', 'short_list', 'reorder',
 
 # %% ../../nbs/learning/relevance.ipynb #afbd4c15
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 import numpy as np
 
 from .boundary import boundary
+from .calibration import is_stranger
 from .diffusion import Diffusion
 from .distances import Distance
 from .kernels import Gaussian, Rows, quickly
@@ -80,6 +81,7 @@ class Space:
     ordinary: np.ndarray  # some nodes drawn at random
     distance: Distance
     graph_images: int
+    piles: dict = field(default_factory=dict)  # the last one that was sorted
 
     def at(self, nodes: np.ndarray) -> np.ndarray:
         return np.asarray(self.vectors[self.rows[nodes]], np.float32)
@@ -95,6 +97,12 @@ class Space:
     @cached_property
     def _graph(self) -> Diffusion:
         return Diffusion(self.at(np.arange(len(self.rows))), self.distance)
+
+    def holds_nothing_like(self, vector: np.ndarray, scores: np.ndarray) -> bool:
+        "Whether an outside example is a stranger, judged among the nodes that it `scores` best and some ordinary ones."
+        pool = self.at(np.union1d(short_list(scores, 200), np.arange(0, len(scores), len(scores) // 1000 + 1)))
+        distances = self.distance(vector[None], pool)[0]
+        return len(pool) >= 16 and is_stranger(distances, self.distance(pool[np.argsort(distances)[:10]], pool))
 
     @serial_products()
     def learn(

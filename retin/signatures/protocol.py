@@ -86,6 +86,10 @@ class Signature:
         "If the vectors are histograms side by side, the distances between the bins of each."
         return []
 
+    def fits(self, recipe: dict[str, Any]) -> bool:
+        "Whether its vectors compare with those of a stored `recipe`, as far as that says."
+        return all(recipe.get(key, value) == value for key, value in self.recipe().items())
+
     def knowing(self, learned: Arrays) -> Self:
         "A copy that holds what was learned."
         return replace(self, learned=learned)
