@@ -41,8 +41,8 @@ website:
                    learning/intervals.ipynb, models/model.ipynb, models/saving.ipynb]
       - section: Regions and objects
         contents: [colour/gradient.ipynb, regions/watershed.ipynb, regions/membership.ipynb, regions/fuzzy.ipynb,
-                   regions/graphs.ipynb, regions/matching.ipynb, learning/regionsets.ipynb, signatures/regional.ipynb,
-                   learning/parts.ipynb, learning/outlines.ipynb, learning/objects.ipynb]
+                   regions/graphs.ipynb, regions/matching.ipynb, detection/regionsets.ipynb, detection/regional.ipynb,
+                   detection/parts.ipynb, detection/outlines.ipynb, detection/objects.ipynb]
       - section: Colour spaces and contours
         contents: [colour/primaries.ipynb, colour/spaces.ipynb, colour/neighbours.ipynb, colour/selectors.ipynb,
                    colour/selection.ipynb, colour/comparison.ipynb, regions/contours.ipynb, regions/enclosing.ipynb,
@@ -55,6 +55,12 @@ website:
         contents: benchmarks/*.ipynb
       - section: Images
         contents: images/*.ipynb
+      - section: The store
+        contents: store/*.ipynb
+      - section: Indexing
+        contents: indexing/*.ipynb
+      - section: Results and sheets
+        contents: [results/ranking.ipynb, results/heat.ipynb, results/exports.ipynb, annotations/sheets.ipynb]
       - section: The collection
         contents: collection/*.ipynb
       - section: The application

@@ -1,6 +1,6 @@
 from .collection.applying import apply as apply
 from .collection.estimating import Estimate as Estimate
-from .collection.ranking import Classes as Classes
+from .results.ranking import Classes as Classes
 from .models.model import Model as Model
 from .models.saving import load_model as load_model
 from .models.saving import save_model as save_model
@@ -8,10 +8,10 @@ from .collection.collection import Collection as Collection
 from .collection.collection import open as open
 from .collection.duplicates import Group as Group
 from .collection.indexing import index as index
-from .collection.ranking import Hit as Hit
-from .collection.ranking import Ranking as Ranking
+from .results.ranking import Hit as Hit
+from .results.ranking import Ranking as Ranking
 from .collection.sessions import Session as Session
-from .collection.upkeep import tidy as tidy
+from .store.upkeep import tidy as tidy
 from .collection.vectors import from_vectors as from_vectors
 from .errors import RetinError as RetinError
 from .images.loading import load_image as load_image
@@ -26,6 +26,6 @@ from .colour.selection import select_colour_space as select_colour_space
 from .colour.spaces import ColourSpace as ColourSpace
 from .regions.contours import contour_regions as contour_regions
 from .regions.polygons import polygons as polygons
-from .collection.lists import read_examples as read_examples
+from .annotations.sheets import read_examples as read_examples
 from .app.workbench import explore as explore
 from .regions.saving import save_regions as save_regions

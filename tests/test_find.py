@@ -80,7 +80,7 @@ def test_masks_detections_and_coco(sample, cups, tmp_path):
 
 
 def test_a_large_collection_uses_a_short_list(photos, cups, monkeypatch):
-    from retin.learning.objects import object_scores
+    from retin.detection.objects import object_scores
 
     monkeypatch.setattr(object_scores, "__defaults__", (0, 40))
     hits = photos.find(list(cups.items())[:3], ["coffee/0.jpg", "scenes/01.jpg"])

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 import retin
-from retin.collection import reading
+from retin.indexing import reading
 from retin.metrics import average_precision
 
 
@@ -133,7 +133,7 @@ def test_odd_collections(kind, signature, tmp_path):
 
 
 def test_a_read_only_folder_gets_a_store_elsewhere(folder, tmp_path, monkeypatch):
-    monkeypatch.setattr("retin.collection.locating.user_data_path", lambda name: tmp_path / "data")
+    monkeypatch.setattr("retin.store.locating.user_data_path", lambda name: tmp_path / "data")
     folder.chmod(0o555)
     assert retin.index(folder, "paper").store.parent == tmp_path / "data" and not (folder / ".retin").exists()
     assert len(retin.open(folder)) == 30

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import retin
-from retin.collection import store
+from retin.store import catalogue as store
 
 
 def restored(name, tmp_path):

@@ -125,7 +125,7 @@ def test_a_label_does_not_pass_with_a_name(successor, refresh_between, folder, s
 
 
 def test_sessions_outlast_a_spell_of_being_read_only(folder, tmp_path, monkeypatch):
-    monkeypatch.setattr("retin.collection.locating.user_data_path", lambda name: tmp_path / "data")
+    monkeypatch.setattr("retin.store.locating.user_data_path", lambda name: tmp_path / "data")
     session = retin.index(folder, "paper").session("cat/0.jpg", name="cats")
     session.label("cat/1.jpg")
     for path in folder, folder / ".retin":
@@ -159,7 +159,7 @@ def test_a_setting_that_failed_is_forgotten(was_indexed, tmp_path):
     "closed, mode, allowed", [("cat/3.jpg", 0o600, 0), ("cat", 0o700, 0), ("cat/3.jpg", 0o640, 0o070)]
 )
 def test_a_store_is_no_more_readable_than_its_pictures(closed, mode, allowed, folder, monkeypatch):
-    monkeypatch.setattr("retin.collection.scanning.audiences_above", lambda path: set())  # pytest's own are closed
+    monkeypatch.setattr("retin.indexing.scanning.audiences_above", lambda path: set())  # pytest's own are closed
     store = retin.index(folder, "paper").store
     assert (store / "catalogue.sqlite").stat().st_mode & 0o044 == (folder / "cat/0.jpg").stat().st_mode & 0o044
     (folder / closed).chmod(mode)

@@ -13,8 +13,8 @@ from numba.core import caching
 
 import retin
 from retin import runtime
-from retin.collection.store import _address
 from retin.signatures import dinov2
+from retin.store.catalogue import _address
 
 
 def test_a_share_is_no_host_to_sqlite(folder):

@@ -15,8 +15,9 @@ import numpy as np
 import pytest
 
 import retin
-from retin.collection.store import Store
+from retin.store.catalogue import Store
 
+WRITERS = "catalogue", "arrays", "listing", "describing", "indexing", "refresh"
 SMALL = {"signature": "paper", "working_pixels": 4096, "regions": True}
 
 
@@ -26,7 +27,7 @@ def interrupted(folder, line, fault):
 
     def trace(frame, event, argument):
         nonlocal count
-        if Path(frame.f_code.co_filename).stem not in ("store", "arrays", "listing", "describing", "indexing"):
+        if Path(frame.f_code.co_filename).stem not in WRITERS:
             return None
         if event == "line" and frame.f_lineno not in seen.setdefault(frame, set()):  # each line once in each call
             seen[frame].add(frame.f_lineno)
@@ -154,7 +155,7 @@ def test_two_writers_and_a_reader(folder, sample, tmp_path):
 def test_dask_with_a_worker_killed_midway(folder, tmp_path):
     from distributed import Client, LocalCluster
 
-    from retin.collection.progress import watcher
+    from retin.indexing.progress import watcher
 
     with (
         LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,

@@ -13,13 +13,13 @@ import numpy as np
 
 from ..collection.examples import Example
 from ..collection.finding import ObjectJudge
-from ..collection.ranking import Hit, Ranking
 from ..errors import RetinError, choose
 from ..images.drawing import data_url, encoded
 from ..images.loading import reading
 from ..images.overlays import heated, outlined, spotlit
 from ..images.pixels import resampled, size_of
 from ..regions.fuzzy import fuzzy_regions
+from ..results.ranking import Hit, Ranking
 
 # %% ../../nbs/app/closeup.ipynb #4f47af69
 def _picked(hit: Hit, points: list) -> tuple[np.ndarray, np.ndarray]:

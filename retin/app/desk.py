@@ -19,11 +19,11 @@ import numpy as np
 
 from .closeup import closeup, marked_example
 from ..collection.collection import Collection
-from ..collection.ranking import Judge, Ranking
 from ..errors import RetinError, choose
 from ..files import absolute
 from ..images.drawing import data_url, encoded, fit_within
 from ..images.loading import explained, open_source
+from ..results.ranking import Judge, Ranking
 
 # %% ../../nbs/app/desk.ipynb #753f054c
 PAGE, QUESTIONS = 30, 8

@@ -72,7 +72,7 @@ def classify(
     save_model: SaveModel = None,
 ) -> None:
     "Sort every image into a category; prints each path and its category."
-    from retin.collection.lists import read_categories
+    from retin.annotations.sheets import read_categories
 
     check_outputs([sheet], save, save_model)
     photos, given = opened(folder, store, refresh), read_categories(sheet) if sheet else {}

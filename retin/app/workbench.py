@@ -15,11 +15,11 @@ import traitlets
 
 from .desk import Desk
 from ..collection.collection import Collection
-from ..collection.progress import watcher
 from ..collection.refreshing import opened, refreshed
 from ..collection.sessions import Session
 from ..errors import RetinError, choose
 from ..files import PathLike, absolute
+from ..indexing.progress import watcher
 
 # %% ../../nbs/app/workbench.ipynb #b27f04aa
 class Workbench(anywidget.AnyWidget):

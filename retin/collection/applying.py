@@ -14,13 +14,13 @@ import numpy as np
 
 from .collection import Collection
 from .indexing import index
-from .ranking import Classes, Ranking
 from .searching import WholeJudge
 from .sorting import classes_of
 from ..errors import RetinError
 from ..files import PathLike
 from ..learning.piles import Sorting
 from ..models.model import Model
+from ..results.ranking import Classes, Ranking
 from ..settings import defaults
 from ..signatures.choosing import VECTORS, signature_for
 

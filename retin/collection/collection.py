@@ -17,18 +17,18 @@ import numpy as np
 from . import surveying
 from .doubting import doubtful
 from .examples import resolve
-from .heat import Heat
-from .labels import session_names
-from .listing import inside
-from .locating import existing_store
-from .ranking import Classes, Judge, Ranking
 from .searching import labelled, scope, search
 from .sessions import Session
-from .snapshot import Snapshot
 from .sorting import ClassName, Sorter, check_names, classes_of, one_against_the_rest
 from ..errors import RetinError
 from ..files import PathLike, composed
+from ..indexing.snapshot import Snapshot
+from ..results.heat import Heat
+from ..results.ranking import Classes, Judge, Ranking
 from ..signatures.choosing import own_signature
+from ..store.listing import inside
+from ..store.locating import existing_store
+from ..store.turns import session_names
 
 if TYPE_CHECKING:
     from retin.collection.duplicates import Group
@@ -71,7 +71,7 @@ class Collection:
     @property
     def sessions(self) -> list[str]:
         "The names of the saved sessions."
-        return session_names(self.snapshot)
+        return session_names(self.snapshot.store)
 
     def named(self, text: str) -> Ranking:
         "The items whose path within the collection contains `text`, in any case; for use as `within`."

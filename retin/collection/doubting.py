@@ -13,13 +13,13 @@ from typing import Any
 
 import numpy as np
 
+from ..annotations.sheets import read_categories
 from .examples import resolve
-from .lists import read_categories
-from .ranking import Judge, Ranking
-from .snapshot import Snapshot
 from ..errors import RetinError
 from ..files import PathLike
+from ..indexing.snapshot import Snapshot
 from ..learning.piles import LARGEST_PILE, doubts
+from ..results.ranking import Judge, Ranking
 
 # %% ../../nbs/collection/doubting.ipynb #9a43ec95
 @dataclass(eq=False)

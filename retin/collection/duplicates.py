@@ -20,14 +20,14 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from .keepers import File, Opened, Preference, distinct, opened, preference
-from .progress import progress
-from .ranking import Hit
-from .snapshot import Snapshot
 from ..copies.alignment import Placement
 from ..copies.comparing import SAME_SKETCH, compare, differ_at_a_glance, might_be_same
 from ..copies.resemblance import ALIKE, resemblance_at
 from ..copies.sketches import Sketches, candidates, is_bare, placement, placements, sketches_of
 from ..errors import RetinError
+from ..indexing.progress import progress
+from ..indexing.snapshot import Snapshot
+from ..results.ranking import Hit
 from ..runtime import in_order, serial_products, threads
 from ..signatures.choosing import VECTORS
 

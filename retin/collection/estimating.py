@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from .ranking import Hit
 from ..learning.intervals import OF_CLASSES, OF_MATCHES, Interval, interval, true_counts
+from ..results.ranking import Hit
 
 # %% ../../nbs/collection/estimating.ipynb #e94cb019
 ROUND, FOLDS = 10, 4  # checks at a time, and the parts that they are held out in

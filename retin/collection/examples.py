@@ -15,15 +15,15 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from .ranking import Hit
-from .scanning import deep_pages
-from .snapshot import Snapshot
 from ..errors import RetinError
 from ..files import PathLike, absolute
 from ..images.channels import Display, Survey, displays
 from ..images.loading import reading
 from ..images.pixels import Box, Size, as_image, resampled, size_of, working, working_size
+from ..indexing.snapshot import Snapshot
+from ..results.ranking import Hit
 from ..signatures.choosing import VECTORS
+from ..store.items import deep_pages
 
 # %% ../../nbs/collection/examples.ipynb #57528f4c
 @dataclass(frozen=True, eq=False)

@@ -12,27 +12,27 @@ from functools import partial
 
 import numpy as np
 
-from .arrays import rows_of, tables
-from .describing import Regional, describe
 from .examples import Example
-from .heat import Heat
-from .ranking import Judge, Ranking
-from .reading import Reader
 from .searching import labelled, learner_for, pinned
-from .snapshot import Snapshot
-from .store import log
+from ..detection.objects import TUNINGS, ObjectModel, Tuning, instances, object_scores
+from ..detection.parts import Shown
+from ..detection.regional import region_set, segmented, shown, staged
+from ..detection.regionsets import RegionSet
 from ..errors import RetinError
 from ..images.drawing import decoded, encoded
 from ..images.overlays import spotlit
 from ..images.pixels import resampled, size_of
+from ..indexing.describing import Regional, describe
+from ..indexing.reading import Reader
+from ..indexing.snapshot import Snapshot
 from ..learning.calibration import match_log_odds
-from ..learning.objects import ObjectModel, instances, object_scores
-from ..learning.parts import Shown
-from ..learning.regionsets import RegionSet
 from ..regions.graphs import region_graph
+from ..results.heat import Heat
+from ..results.ranking import Judge, Ranking
 from ..runtime import serial_products, threads
 from ..signatures.protocol import Signature
-from ..signatures.regional import region_set, segmented, shown, staged
+from ..store.arrays import rows_of, tables
+from ..store.catalogue import log
 
 # %% ../../nbs/collection/finding.ipynb #f3a8693b
 @dataclass(frozen=True, eq=False)
@@ -201,12 +201,11 @@ def find(
         drawn[np.argsort(labels[drawn] > 0, kind="stable")][: max(min((labels[drawn] <= 0).sum(), 16), 1)]
     )
     kinds = None if constraints is None else (constraints,) if isinstance(constraints, str) else tuple(constraints)
+    tuning = TUNINGS.get(index.signature.name, Tuning())
     lacking = [_lacking(snapshot, index, example) for example in unlike]
-    model = ObjectModel(
-        examples, lacking, ordinary, learner_for(snapshot, learner), parts, kinds, index.signature.size_leeway
-    )
+    model = ObjectModel(examples, lacking, ordinary, learner_for(snapshot, learner), parts, kinds, tuning.size_leeway)
     entries = entries[readable[entries]]
     among = np.unique(index.rows[entries if len(entries) and readable.sum() > 600 else readable])
-    scores = object_scores(model, index.images, labels, among, nodes, index.signature.company_weight)
+    scores = object_scores(model, index.images, labels, among, nodes, tuning.company_weight)
     scores = pinned(match_log_odds(scores, np.isin(np.arange(len(scores)), among) & (labels == 0)), labels)
     return Ranking.of(ObjectJudge(snapshot, index, model), entries, scores[index.rows[entries]])

@@ -15,10 +15,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .ranking import Hit, Judge, Ranking
-from .snapshot import Snapshot
 from ..copies.comparing import Verdict
 from ..images.loading import reading
+from ..indexing.snapshot import Snapshot
+from ..results.ranking import Hit, Judge, Ranking
 
 # %% ../../nbs/collection/keepers.ipynb #7ef10085
 @dataclass(frozen=True)

@@ -12,12 +12,12 @@ from pathlib import Path
 
 import retin
 from .collection import Collection
-from .locating import NotIndexed, is_default, is_superseded, same_place
-from .scanning import walk
-from .store import Damaged, is_store
 from ..errors import RetinError
 from ..files import absolute
+from ..indexing.scanning import walk
 from ..signatures.choosing import OWN, VECTORS
+from ..store.catalogue import Damaged, is_store
+from ..store.locating import NotIndexed, is_default, is_superseded, same_place
 
 # %% ../../nbs/collection/refreshing.ipynb #6f2f359a
 def refreshed(collection: Collection) -> Collection:

@@ -15,16 +15,16 @@ from typing import Any
 import numpy as np
 
 from .examples import Example
-from .heat import Heat, pixel_heat
-from .ranking import Hit, Judge, Ranking
-from .snapshot import Snapshot
 from ..errors import RetinError, choose
 from ..files import PathLike
+from ..indexing.snapshot import Snapshot
 from ..learning.calibration import CERTAIN, match_log_odds
 from ..learning.distances import distance_named
 from ..learning.learners import LEARNERS, Learner
 from ..learning.relevance import Labels
 from ..models.model import Model, taught_matches
+from ..results.heat import Heat, pixel_heat
+from ..results.ranking import Hit, Judge, Ranking
 
 # %% ../../nbs/collection/searching.ipynb #796261e7
 def scope(snapshot: Snapshot, within: Any) -> np.ndarray:

@@ -18,15 +18,16 @@ from . import labels as stored
 from .estimating import FOLDS, ROUND, Estimate, of_classes, of_matches
 from .examples import Example, resolve
 from .labels import Answer, Label
-from .ranking import Classes, Hit, Judge, Ranking
 from .searching import WholeJudge, labelled, learner_for, scope, search
-from .snapshot import Snapshot
 from .sorting import ClassName, Sorter, check_names
 from .surveying import overview
 from ..errors import RetinError, choose
+from ..indexing.snapshot import Snapshot
 from ..learning.active import STRATEGIES, Situation
 from ..learning.intervals import to_check
 from ..models.model import Model
+from ..results.ranking import Classes, Hit, Judge, Ranking
+from ..store.turns import forget_last_turn
 
 # %% ../../nbs/collection/sessions.ipynb #313de0d0
 def _key(snapshot: Snapshot, example: Example) -> tuple:
@@ -156,7 +157,7 @@ class Session:
     def undo(self) -> None:
         "Take back the last call that gave or withdrew answers."
         if self.name:
-            stored.forget_last_turn(self._snapshot, self.name)
+            forget_last_turn(self._snapshot.store, self.name)
         self._set(
             stored.load(self._snapshot, self.name)
             if self.name

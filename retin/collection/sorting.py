@@ -12,15 +12,15 @@ from functools import cached_property
 import numpy as np
 
 from .examples import Example
-from .ranking import Classes, Ranking
 from .searching import WholeJudge, search
-from .snapshot import Snapshot
 from .surveying import sample_of
 from ..errors import RetinError
+from ..indexing.snapshot import Snapshot
 from ..learning.calibration import CERTAIN, probability
 from ..learning.gaussian_process import most_informative
 from ..learning.piles import LARGEST_PILE, Pile, Sorting
 from ..models.model import Model, taught_classes
+from ..results.ranking import Classes, Ranking
 
 # %% ../../nbs/collection/sorting.ipynb #7d4f4667
 ClassName = str | None  # None is "none of these"

@@ -8,9 +8,10 @@ __all__ = ['sample_of', 'overview', 'outliers']
 # %% ../../nbs/collection/surveying.ipynb #fbd3ff46
 import numpy as np
 
-from .ranking import Judge, Ranking
-from .snapshot import Snapshot
+from ..indexing.snapshot import Snapshot
+from ..neighbours.index import nearest, without_self
 from ..quantise.elbg import elbg
+from ..results.ranking import Judge, Ranking
 from ..runtime import in_slices
 
 # %% ../../nbs/collection/surveying.ipynb #178cec02
@@ -47,8 +48,8 @@ def outliers(snapshot: Snapshot, entries: np.ndarray) -> Ranking:
         return Ranking.of(Judge(snapshot), entries, np.zeros(len(entries)))
 
     def remoteness(part: slice) -> np.ndarray:
-        gaps = np.where(nodes[part, None] == drawn, np.inf, space.distance(space.at(nodes[part]), others))
-        return np.sqrt(np.partition(gaps, near - 1, 1)[:, :near]).mean(1)
+        found, gaps = nearest(space.at(nodes[part]), others, near + 1, space.distance)
+        return np.sqrt(gaps[without_self(drawn[found], nodes[part])]).reshape(-1, near).mean(1)
 
     remote = np.concatenate(in_slices(remoteness, len(nodes), 1024))
     remote -= np.median(remote)

@@ -18,16 +18,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import new_table
 from .collection import Collection
-from .indexing import remembered
-from .listing import hashed, listed, publish, remove_unlisted
-from .snapshot import Snapshot
-from .store import Store, recall, remember
 from ..errors import RetinError
 from ..files import PathLike, absolute
+from ..indexing.refresh import remembered
+from ..indexing.snapshot import Snapshot
 from ..settings import Settings, defaults
 from ..signatures.choosing import VECTORS
+from ..store.arrays import new_table
+from ..store.catalogue import Store, recall, remember
+from ..store.items import number_paths
+from ..store.listing import hashed, listed, publish, remove_unlisted
 
 # %% ../../nbs/collection/vectors.ipynb #cb44a79d
 def _fill(store: Store, names: list[bytes], vectors: np.ndarray, settings: Settings) -> None:
@@ -35,12 +36,8 @@ def _fill(store: Store, names: list[bytes], vectors: np.ndarray, settings: Setti
         if (recall(db, "settings") or {"signature": VECTORS})["signature"] != VECTORS:
             raise RetinError(f"the store {str(store.path)!r} holds an indexed folder; give your vectors another")
         remember(db, "settings", remembered(settings))
-        known = dict(db.execute("SELECT digest, id FROM items"))
         root = os.fsencode(os.path.join(store.folder, ""))
-        new = list(enumerate((root + name for name in names if root + name not in known), len(known) + 1))
-        db.executemany("INSERT INTO items VALUES (?, ?, 0, 0, 0, 0, 0, NULL, 0)", new)
-        known.update((path, number) for number, path in new)
-    items = np.array([known[root + name] for name in names])
+        items = np.array(number_paths(db, [root + name for name in names]))
     table = new_table(store, "whole", {"name": VECTORS, "kernel": "euclidean"}, {}, items)
     with store.transaction(write=True) as db:
         for start in range(0, len(items), 65536):
@@ -49,8 +46,8 @@ def _fill(store: Store, names: list[bytes], vectors: np.ndarray, settings: Setti
                 raise RetinError(f"vector {start + finite.argmin()} holds NaN or infinity")
             table.append(db, {"item": items[start : start + 65536], "vector": part})
     rows = (
-        (name, 0, known[root + name], hashed(settings.seed, name), 0, 1, (0, 0, 0, 0), (0, 0), ())
-        for name in sorted(names)
+        (name, 0, item, hashed(settings.seed, name), 0, 1, (0, 0, 0, 0), (0, 0), ())
+        for name, item in sorted(zip(names, items.tolist()))
     )
     facts = {"settings": remembered(settings), "table": table.id, "skipped": [], "unsupported": {}}
     with store.transaction(write=True) as db:

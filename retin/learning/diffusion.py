@@ -10,7 +10,8 @@ from math import comb
 
 import numpy as np
 
-from .distances import Distance
+from .distances import Distance, euclidean
+from ..neighbours.index import nearest, without_self
 from ..runtime import in_slices, kernel
 
 # %% ../../nbs/learning/diffusion.ipynb #60a43c64
@@ -18,15 +19,9 @@ NEIGHBOURS = 16
 
 
 def neighbours(rows: np.ndarray, distance: Distance, count: int) -> np.ndarray:
-    "For each row, the `count` nearest other rows, nearest first. Only a slice of the distances exists at a time."
-
-    def nearest(part: slice) -> np.ndarray:
-        gaps = distance(rows[part], rows)
-        np.fill_diagonal(gaps[:, part], np.inf)
-        near = np.argpartition(gaps, count - 1, 1)[:, :count]
-        return np.take_along_axis(near, np.take_along_axis(gaps, near, 1).argsort(1, kind="stable"), 1)
-
-    return np.concatenate(in_slices(nearest, len(rows), 272))
+    "For each row, the `count` nearest other rows, nearest first."
+    found = nearest(rows, rows, count + 1, None if distance is euclidean else distance)[0]
+    return found[without_self(found, np.arange(len(rows)))].reshape(len(rows), -1)
 
 
 def link_weights(near: np.ndarray) -> np.ndarray:

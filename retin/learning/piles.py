@@ -14,9 +14,9 @@ import numpy as np
 
 from .calibration import CERTAIN, class_log_odds
 from .diffusion import Diffusion, neighbours
+from .distances import unit
 from .gaussian_process import Posterior, left_out, one_hot
 from .kernels import Gaussian
-from .regionsets import unit
 
 # %% ../../nbs/learning/piles.ipynb #fa58f4e7
 LARGEST_PILE = 4000  # its kernel takes 64 MB

@@ -19,7 +19,7 @@ from threadpoolctl import ThreadpoolController
 
 from ..errors import RetinError
 from ..images.pixels import resampled, resized, size_of
-from ..learning.regionsets import unit
+from ..learning.distances import unit
 from ..runtime import kernel
 from .protocol import Arrays, Sample, Signature
 
@@ -141,7 +141,6 @@ class Dinov2Regions(Dinov2):
     "Whitened patch tokens. A token already sees far around it, so faint memberships are discounted."
 
     name, uses = "dinov2 regions", ("seed", "codebook_images")
-    size_leeway, company_weight = 2.5, 3.0
 
     def _blocks(self, image: np.ndarray) -> Arrays:
         return {"blocks": unit(resampled(self.local(image)[1].transpose(2, 0, 1), (6, 6)).reshape(-1, 36).T)}

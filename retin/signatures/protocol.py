@@ -46,8 +46,6 @@ class Signature:
     name: ClassVar[str]
     version: ClassVar[int] = 1  # raise it whenever the vectors change
     kernel: ClassVar[str] = "euclidean"  # the distance inside the Gaussian kernel
-    size_leeway: ClassVar[float] = 1.0  # how freely `find` may stray from the examples' size; more if regions say more
-    company_weight: ClassVar[float] = 1.0  # how far `find` trusts the likeness between its finds; likewise
     uses: ClassVar[tuple[str, ...]] = ()  # the settings that the vectors depend on
 
     def require(self) -> None:

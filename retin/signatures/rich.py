@@ -15,8 +15,7 @@ import numpy as np
 
 from ..colour.lab import lab
 from ..images.pixels import resampled, size_of
-from ..learning.distances import euclidean
-from ..learning.regionsets import unit
+from ..learning.distances import euclidean, unit
 from ..quantise.fisher import Mixture, fit_mixture
 from .paper import Paper
 from .protocol import Arrays, Sample, Signature
