@@ -111,3 +111,14 @@ def test_another_colour_is_another_picture(tmp_path):
     CAT.save(tmp_path / "ginger.png")
     Image.merge("RGB", CAT.split()[::-1]).save(tmp_path / "blue.png")
     assert not indexed(tmp_path).duplicates()
+
+
+def test_the_file_to_keep_lacks_nothing_that_its_copy_has(tmp_path):
+    COFFEE.crop((30, 20, 570, 380)).resize((600, 400)).save(tmp_path / "crop.png")
+    COFFEE.point(lambda v: 1.4 * v).save(tmp_path / "whole.png")
+    assert names(indexed(tmp_path).duplicates()) == [["whole.png", "crop.png"]]
+    COFFEE.convert("L").save(tmp_path / "whole.png")
+    assert not indexed(tmp_path).duplicates()
+    COFFEE.reduce(3).save(tmp_path / "whole.png")
+    (group,) = indexed(tmp_path).duplicates()
+    assert group[0].name == "crop.png" and group.notes[1] == "smaller, but less cropped"

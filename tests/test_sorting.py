@@ -235,3 +235,33 @@ def test_the_whole_journey_from_a_shell(command, folder):
     command("answer", folder, "cats", "--unlike", "brick/0.jpg", "--like", "cat/1.jpg", "--like", "cat/2.jpg")
     assert len(command("search", folder, "--session", "cats", "--matches", "--save-model", "cats.retin")[1]) == 10
     assert sorted(command("apply", "cats.retin", folder)[1]) == sorted(map(str, folder.glob("cat/*")))
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_the_smallest_piles(count, folder, tmp_path):
+    (tiny := tmp_path / "tiny").mkdir()
+    for kind in list(KINDS)[:count]:
+        shutil.copy(folder / kind / "5.jpg", tiny / f"{kind}.jpg")
+    session = retin.index(tiny, "paper").session()
+    assert len(session.suggest(9)) == count
+    session.assign({kind: folder / kind / "0.jpg" for kind in KINDS})
+    for classes in session.classes(), session.model().apply(tiny):
+        assert all(path.stem == name for name, hits in classes.items() for path in hits.paths)
+    assert 0 <= session.estimate().accuracy.low <= 1
+
+
+def test_a_selected_colour_space_is_carried_by_a_model_and_blocks_no_refresh(command, folder):
+    session = retin.index(folder, "paper", colour_space="select").session()
+    session.assign(KINDS)
+    assert accuracy(session.model().apply(folder)) == 1
+    retin.index(folder, "rich")
+    (folder / "cat/9.jpg").unlink()
+    assert len(command("outliers", folder, "-n", 0)[1]) == 29
+
+
+def test_estimating_a_find_and_explaining_a_class(photos, cups):
+    session = photos.session(list(cups.items())[:3])
+    checks = session.estimate(margin=0).checks
+    session.label([path for path in checks if path in cups], [path for path in checks if path not in cups])
+    assert session.estimate().checked == 10
+    assert np.asarray(photos.classify(KINDS)["cat"][3].explain()).max() > 0

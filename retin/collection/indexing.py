@@ -36,7 +36,8 @@ def _settings(store: Store, changes: dict[str, Any]) -> Settings:
     settings = defaults.but(**kept | changes)
     choose(LEARNERS, settings.learner, "learner")
     choose(STRATEGIES, settings.strategy, "strategy")
-    if "colour_space" in changes and settings.colour_space != "Lab" and settings.signature != "paper":
+    is_new_space = "colour_space" in changes and settings.colour_space not in ("Lab", kept.get("colour_space"))
+    if is_new_space and settings.signature not in ("paper", OWN):
         raise RetinError(f"colour_space applies to the paper signature, not to {settings.signature}")
     if 0 < settings.tile < 32:
         raise RetinError(f"tile must be 32 pixels or more, not {settings.tile}")
