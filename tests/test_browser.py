@@ -216,6 +216,10 @@ def test_jupyterlab(page, pictures, cups):
     with serving(pictures.parent, "jupyter-lab", "--no-browser", "--allow-root", "--ip=127.0.0.1", *offline) as address:
         page.goto(address.replace("/lab?", "/lab/tree/try.ipynb?"))
         expect(page.locator(".jp-Notebook-ExecutionIndicator")).to_have_attribute("data-status", "idle")
-        page.locator(".jp-Cell .cm-content").first.click()
-        page.keyboard.press("Control+Enter")
+        for _ in range(30):  # while JupyterLab is starting, it may drop the keys
+            page.locator(".jp-Cell .cm-content").first.click()
+            page.keyboard.press("Control+Enter")
+            page.wait_for_timeout(2000)
+            if re.search(r"[*\d]", page.locator(".jp-InputPrompt").first.inner_text()):
+                break
         journey(page, pictures, cups, "lab")
