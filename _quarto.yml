@@ -35,14 +35,15 @@ website:
       - section: Learning
         contents: [learning/distances.ipynb, learning/kernels.ipynb, learning/svm.ipynb, learning/learners.ipynb,
                    learning/estimators.ipynb, learning/diffusion.ipynb, learning/boundary.ipynb, learning/relevance.ipynb,
-                   learning/active.ipynb, metrics.ipynb]
+                   learning/shortlist.ipynb, learning/active.ipynb, metrics.ipynb]
       - section: Classes and models
         contents: [learning/gaussian_process.ipynb, learning/piles.ipynb, learning/calibration.ipynb,
-                   learning/intervals.ipynb, models/model.ipynb, models/saving.ipynb]
+                   learning/intervals.ipynb, models/model.ipynb, models/description.ipynb, models/images.ipynb,
+                   models/objects.ipynb, models/occlusion.ipynb, models/saving.ipynb]
       - section: Regions and objects
         contents: [colour/gradient.ipynb, regions/watershed.ipynb, regions/membership.ipynb, regions/fuzzy.ipynb,
                    regions/graphs.ipynb, regions/matching.ipynb, detection/regionsets.ipynb, detection/regional.ipynb,
-                   detection/parts.ipynb, detection/outlines.ipynb, detection/objects.ipynb]
+                   detection/parts.ipynb, detection/outlines.ipynb, detection/candidates.ipynb, detection/objects.ipynb]
       - section: Colour spaces and contours
         contents: [colour/primaries.ipynb, colour/spaces.ipynb, colour/neighbours.ipynb, colour/selectors.ipynb,
                    colour/selection.ipynb, colour/comparison.ipynb, regions/contours.ipynb, regions/enclosing.ipynb,
@@ -60,7 +61,8 @@ website:
       - section: Indexing
         contents: indexing/*.ipynb
       - section: Results and sheets
-        contents: [results/ranking.ipynb, results/heat.ipynb, results/exports.ipynb, annotations/sheets.ipynb]
+        contents: [results/ranking.ipynb, results/classes.ipynb, results/locating.ipynb, results/heat.ipynb,
+                   results/exports.ipynb, annotations/sheets.ipynb]
       - section: The collection
         contents: collection/*.ipynb
       - section: The application

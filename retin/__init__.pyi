@@ -1,6 +1,6 @@
 from .collection.applying import apply as apply
 from .collection.estimating import Estimate as Estimate
-from .results.ranking import Classes as Classes
+from .results.classes import Classes as Classes
 from .models.model import Model as Model
 from .models.saving import load_model as load_model
 from .models.saving import save_model as save_model

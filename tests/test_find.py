@@ -48,7 +48,7 @@ def test_every_learner(learner, paper, cups):
 
 def test_stated_parts_and_constraints(photos, cups):
     hits = photos.find([(path, halves(*box)) for path, box in list(cups.items())[:2]], constraints=["vertical"])
-    assert hits.judge.model.parts.rules[:, 0, 1].tolist() == [0, 0, 1] and hits[0].parts.shape == (2, 240, 320)
+    assert hits.model().detector.parts.rules[:, 0, 1].tolist() == [0, 0, 1] and hits[0].parts.shape == (2, 240, 320)
     assert len(photos.find(list(cups.items())[:2], parts=1, nodes=5)[0].parts) == 1
 
 
@@ -80,9 +80,7 @@ def test_masks_detections_and_coco(sample, cups, tmp_path):
 
 
 def test_a_large_collection_uses_a_short_list(photos, cups, monkeypatch):
-    from retin.detection.objects import object_scores
-
-    monkeypatch.setattr(object_scores, "__defaults__", (0, 40))
+    monkeypatch.setattr("retin.detection.objects.SHORT", 40)
     hits = photos.find(list(cups.items())[:3], ["coffee/0.jpg", "scenes/01.jpg"])
     assert judge(hits, cups) > 0.7 and 10 <= len(hits.matches) < 50
 
@@ -121,6 +119,6 @@ def test_a_tiny_box_works(photos):
 def test_masks_stay_right_when_this_machine_cuts_other_regions(photos, cups, monkeypatch):
     hit = photos.find(list(cups.items())[:3])[5]
     exact = hit.mask > 0.5
-    monkeypatch.setattr("retin.collection.finding.segmented", lambda _, image: (retin.fuzzy_regions(image, 3), None))
+    monkeypatch.setattr("retin.detection.regional.fuzzy_regions", lambda image, *_, **__: retin.fuzzy_regions(image, 3))
     coarse = hit.mask > 0.5
     assert 0.7 < (exact & coarse).sum() / (exact | coarse).sum() < 1

@@ -64,7 +64,7 @@ def test_an_unplugged_drive_purges_nothing(folder, tmp_path, decoded):
     (away / "brick").rename(folder / "brick")
     back = retin.index(folder, store=store)
     assert len(back.session(name="cats").unlike) == 1
-    assert len(decoded) == 10 and len(back.snapshot.vectors) == 30  # read for their thumbnails, but not described
+    assert len(decoded) == 10 and len(back.features.space.vectors) == 30  # read for their thumbnails, but not described
 
 
 def test_a_label_follows_an_edited_file(folder):
@@ -169,7 +169,7 @@ def test_first_stage_codewords_are_reused(folder, monkeypatch):
 
 def test_a_selected_colour_space(folder):
     photos = retin.index(folder, "paper", colour_space="select", regions=True)
-    assert len(retin.open(folder).snapshot.signature.space.components) == 3
+    assert len(retin.open(folder).features.description.signature.space.components) == 3
     assert average_precision([path.parent.name == "cat" for path in photos.search("cat/0.jpg").paths]) == 1
 
 

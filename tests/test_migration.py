@@ -47,7 +47,7 @@ def test_format_1_opens_whole(tmp_path):
 def test_labels_on_an_edited_file_a_deep_one_and_a_channel(tmp_path):
     def answers(photos):
         session = photos.session(name="kept")
-        return [[photos.snapshot.caption(one.entry) for one in side] for side in (session.like, session.unlike)]
+        return [[photos.gallery.caption(one.entry) for one in side] for side in (session.like, session.unlike)]
 
     folder = restored("format-1-deep", tmp_path)
     assert answers(retin.open(folder)) == [["stack.ome.tif, page 3", "deep.tif"], ["edited.png"]]

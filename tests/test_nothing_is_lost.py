@@ -89,7 +89,7 @@ def test_a_missing_original_is_named_and_the_rest_are_copied(folder, tmp_path, c
 
 def liked(folder):
     photos = retin.index(folder)
-    return [photos.snapshot.caption(example.entry) for example in photos.session(name="cats").like]
+    return [photos.gallery.caption(example.entry) for example in photos.session(name="cats").like]
 
 
 def test_labels_survive_a_rename_and_then_an_edit(folder):
@@ -171,7 +171,7 @@ def test_a_deleted_pictures_thumbnail_is_erased_and_tidy_frees_space(command, fo
     retin.index(folder, "rich", regions=True)
     photos = retin.index(folder, "paper", regions=True)
     photos.session("brick/0.jpg", "cat/0.jpg", name="walls")
-    gone, kept = (jpeg[-200:] for jpeg in photos.snapshot.thumbnails([0, 1]))
+    gone, kept = (jpeg[-200:] for jpeg in photos.gallery.thumbnails([0, 1]))
     photos.paths[0].unlink()
     vectors, catalogue = retin.index(folder).vectors, (photos.store / "catalogue.sqlite").read_bytes()
     assert gone not in catalogue and kept in catalogue

@@ -61,7 +61,7 @@ def test_the_device_is_chosen_and_the_revision_recorded(sample, tmp_path, monkey
         retin.index(sample / "cat", "dinov2", tmp_path)
     cats = retin.index(sample / "cat", "dinov2", tmp_path, device="cpu")
     assert len(cats.search(sample / "coffee/0.jpg")) == 10 and retin.open(tmp_path).settings.device == "auto"
-    assert len(cats.snapshot.recipe["revision"]) == 40
+    assert len(cats.features.description.recipe["revision"]) == 40
 
 
 def test_the_gpl_encoder_is_needed_only_by_the_tests():

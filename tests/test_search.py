@@ -1,5 +1,6 @@
 import csv
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -42,8 +43,8 @@ def test_every_distance(distance, photos, paper):
 
 @pytest.mark.parametrize("graph_images", [0, 60, 2000])
 def test_a_near_duplicate_from_outside_comes_first(graph_images, photos, sample, tmp_path):
-    collection = retin.Collection(type(photos.snapshot)(photos.snapshot.store))
-    collection.snapshot.settings = photos.settings.but(graph_images=graph_images)
+    gallery = replace(photos.gallery, settings=photos.settings.but(graph_images=graph_images))
+    collection = retin.Collection(replace(photos.features, gallery=gallery))
     for path in photos.paths[::9]:
         Image.open(path).resize((280, 210)).save(tmp_path / "copy.jpg", quality=70)
         assert collection.search(tmp_path / "copy.jpg").paths[0] == path

@@ -79,7 +79,7 @@ def test_a_refusal_changes_nothing(act, message, photos):
     session.assign(KINDS)
     with pytest.raises(retin.RetinError, match=message):
         act(session)
-    assert len(session.labels) == 6
+    assert sum(map(len, session.assigned.values())) == 6
 
 
 def test_rejecting_and_a_named_learner(photos):

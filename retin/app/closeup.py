@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from ..collection.examples import Example
-from ..collection.finding import ObjectJudge
 from ..errors import RetinError, choose
 from ..images.drawing import data_url, encoded
 from ..images.loading import reading
@@ -24,7 +23,7 @@ from ..results.ranking import Hit, Ranking
 # %% ../../nbs/app/closeup.ipynb #4f47af69
 def _picked(hit: Hit, points: list) -> tuple[np.ndarray, np.ndarray]:
     "The crisp regions of a hit, and the mask of those that were clicked."
-    labels = fuzzy_regions(hit.judge.snapshot.image(hit.entry), pixels=0).strongest
+    labels = fuzzy_regions(hit.ranking.gallery.image(hit.entry), pixels=0).strongest
     x, y = (np.reshape(points, (-1, 2)).clip(0, 0.9999) * size_of(labels)).astype(int).T
     return labels, (np.bincount(labels[y, x], minlength=256) % 2 > 0)[labels]
 
@@ -37,22 +36,22 @@ def marked_example(hit: Hit, box: list[float] | None, points: list | None) -> An
     mask = _picked(hit, points or [])[1]
     if not mask.any():
         raise RetinError("draw a box, or pick at least one region")
-    return Example(hit.judge.snapshot, hit.entry, None, mask[None].astype(np.float32))
+    return Example(hit.ranking.gallery, hit.entry, None, mask[None].astype(np.float32))
 
 
 def closeup(hit: Hit, layer: str, points: list | None, ranking: Ranking | None) -> dict:
     "A picture of a hit for the page; `ranking` is None if it has no score."
-    snapshot, (x0, y0, x1, y1) = hit.judge.snapshot, hit.window
+    gallery, (x0, y0, x1, y1) = hit.ranking.gallery, hit.window
     if ranking is None and layer in ("why", "scan"):
         raise RetinError("say yes to a picture first; then every picture has a score to explain")
-    with reading(hit.path, snapshot.settings.max_pixels) as source:
+    with reading(hit.path, gallery.settings.max_pixels) as source:
         window = hit.window if x1 else None  # a collection of the user's own vectors knows no sizes
-        image = source.read(hit.page - 1, window, 600_000, snapshot.listing.display(hit.entry))
+        image = source.read(hit.page - 1, window, 600_000, gallery.listing.display(hit.entry))
 
     def found(picture: np.ndarray, dim: bool) -> np.ndarray:
-        if not isinstance(hit.judge, ObjectJudge):
+        if not hit.ranking.locator:
             return picture
-        mask, parts = hit.judge.masks(hit.entry, 0)
+        mask, parts = hit.ranking.locator.masks(hit.entry, 0)
         box = (np.array(hit.box) - (x0, y0, x0, y0)) / ((x1 - x0, y1 - y0) * 2)
         return spotlit(picture, mask if dim else np.ones((1, 1)), box, [] if dim else list(parts))
 
@@ -69,7 +68,7 @@ def closeup(hit: Hit, layer: str, points: list | None, ranking: Ranking | None) 
     }
     return {
         "entry": hit.entry,
-        "name": snapshot.caption(hit.entry),
+        "name": gallery.caption(hit.entry),
         "layer": layer,
         "src": data_url(encoded(choose(layers, layer, "layer")())),
     }

@@ -124,7 +124,7 @@ def search(
     answers = _session(photos, session, examples(like, label), examples(unlike), within, learner)
     hits = photos.search(answers.like, answers.unlike, within, learner, distance)
     if save_model:
-        hits.judge.model().save(save_model)
+        hits.model().save(save_model)
     if heat_map:
         hits.heat_map().save(heat_map)
     report(hits, top, matches, long, null, save, html, copy_to)
@@ -153,14 +153,17 @@ def find(
     save: Save = None,
     html: Html = None,
     copy_to: CopyTo = None,
+    save_model: SaveModel = None,
 ) -> None:
     "Rank images by whether they hold the boxed object, and say where it is."
-    check_outputs([*(like or ()), *(unlike or ())], save, html)
+    check_outputs([*(like or ()), *(unlike or ())], save, html, save_model)
     photos, liked, unliked = opened(folder, store, refresh), examples(like, label), examples(unlike)
     if session:
         answers = _session(photos, session, liked, unliked, within, learner)
         liked, unliked = answers.like, answers.unlike
     hits = photos.find(liked, unliked, within, learner, parts, constraint)
+    if save_model:
+        hits.model().save(save_model)
     report(hits.detections if every else hits, top, matches, long, null, save, html, copy_to)
 
 

@@ -23,7 +23,7 @@ from ..errors import RetinError, choose
 from ..files import absolute
 from ..images.drawing import data_url, encoded, fit_within
 from ..images.loading import explained, open_source
-from ..results.ranking import Judge, Ranking
+from ..results.ranking import Ranking
 
 # %% ../../nbs/app/desk.ipynb #753f054c
 PAGE, QUESTIONS = 30, 8
@@ -48,7 +48,7 @@ class Desk:
     )
 
     def __init__(self, collection: Collection, session: str) -> None:
-        self.collection, self.snapshot, self.text, self.folder = collection, collection.snapshot, "", ""
+        self.collection, self.gallery, self.text, self.folder = collection, collection.gallery, "", ""
         self.within: Ranking | None = None
         self.kept: Ranking | None = None  # earlier matches that the search is narrowed to
         self.resume(session)
@@ -58,7 +58,7 @@ class Desk:
 
     def _plain(self, entries: Any) -> Ranking:
         "`entries` in the order given."
-        return Ranking.of(Judge(self.snapshot), np.array(entries, int), -np.arange(len(entries), dtype=float))
+        return Ranking.listing(self.gallery, entries)
 
     def _changed(self) -> None:
         self.tab, self.page, self.listed = "best" if self.session.like else "overview", 0, dict[str, Ranking]()
@@ -116,7 +116,7 @@ class Desk:
         for words, below in (text, False), (folder, True):
             if words:
                 some = (
-                    self._plain(self.snapshot.listing.at(self._folders[words], below=True))
+                    self._plain(self.gallery.listing.at(self._folders[words], below=True))
                     if below
                     else self.collection.named(words)
                 )
@@ -149,7 +149,7 @@ class Desk:
     @cached_property
     def _folders(self) -> dict[str, Path]:
         "Sub-folders two deep, by printable name."
-        names = {self.snapshot.listing.name(entry).rpartition(b"/")[0] for entry in range(len(self.collection))}
+        names = {self.gallery.listing.name(entry).rpartition(b"/")[0] for entry in range(len(self.collection))}
         names = {b"/".join(name.split(b"/")[:depth]) for name in names - {b""} for depth in (1, 2)}
         return {name.decode(errors="replace"): self.collection.folder / os.fsdecode(name) for name in sorted(names)}
 
@@ -183,14 +183,12 @@ class Desk:
         return [
             {
                 "entry": entry,
-                "name": self.snapshot.caption(entry),
+                "name": self.gallery.caption(entry),
                 "src": data_url(jpeg),
                 "said": said.get(entry),
                 "score": score if scored else None,
             }
-            for entry, score, jpeg in zip(
-                hits.entries.tolist(), hits.values.tolist(), hits.judge.pictures(hits.entries, hits.instances)
-            )
+            for entry, score, jpeg in zip(hits.entries.tolist(), hits.values.tolist(), hits.pictures())
         ]
 
     def view(self) -> dict:

@@ -35,6 +35,7 @@ from retin.app.options import (
     report,
     saved_session,
     say,
+    write,
     writer,
 )
 from ..errors import RetinError
@@ -44,13 +45,13 @@ Reject = Annotated[float, Option(help="Leave a picture without a class if it is 
 Name = Annotated[str, Argument(help="The name of the session.", show_default=False)]
 
 # %% ../../nbs/app/learning_commands.ipynb #f96baa53
-def _report_classes(classes: Any, long: bool | None, null: bool, save: list[Path] | None, copy_to: Path | None) -> None:
+def _check_tables(save: list[Path] | None) -> None:
     if any(writer(file) not in ("to_csv", "to_json") for file in save or ()):
         raise RetinError("classes are written as .csv or .json")
-    for file in save or ():
-        getattr(classes, writer(file))(file)
-    if copy_to:
-        classes.copy_to(copy_to)
+
+
+def _report_classes(classes: Any, long: bool | None, null: bool, save: list[Path] | None, copy_to: Path | None) -> None:
+    write(classes, save, None, copy_to)
     for name, hits in classes.items():
         chances = (f"\t{chance:.3f}" if long else "" for chance in hits.probabilities)
         emit((f"{place(one)}\t{name or ''}{chance}" for one, chance in zip(hits.places(), chances)), null)
@@ -75,6 +76,7 @@ def classify(
     from retin.annotations.sheets import read_categories
 
     check_outputs([sheet], save, save_model)
+    _check_tables(save)
     photos, given = opened(folder, store, refresh), read_categories(sheet) if sheet else {}
     sorting = photos.session(name=session, within=within) if sheet else saved_session(photos, session, within)
     sorting.assign(given)
@@ -95,11 +97,12 @@ def apply(
 ) -> None:
     "Apply a saved model: list a folder's matches, or each path and its category."
     check_outputs([model], save)
-    result = retin.load_model(model).apply(folder, reject)
-    if isinstance(result, dict):
-        _report_classes(result, long, null, save, copy_to)
+    loaded = retin.load_model(model)
+    if loaded.classes:
+        _check_tables(save)
+        _report_classes(loaded.apply(folder, reject), long, null, save, copy_to)
     else:
-        report(result, 0, True, long, null, save, None, copy_to)
+        report(loaded.apply(folder), 0, True, long, null, save, None, copy_to)
 
 
 @commands.command()
@@ -116,10 +119,7 @@ def doubtful(
     "List the pictures most likely to be mislabelled, each with its label and a better one."
     check_outputs([sheet], save, html)
     hits = opened(folder, store, refresh).doubtful(sheet)[: top or None]
-    for file in save or ():
-        getattr(hits, writer(file))(file)
-    if html:
-        hits.to_html(html)
+    write(hits, save, html)
     emit(("\t".join([place(one), *hit.notes.values()]) for one, hit in zip(hits.places(), hits)), null)
 
 # %% ../../nbs/app/learning_commands.ipynb #2a82d05d
@@ -157,11 +157,7 @@ def answer(
         classes.setdefault(kind, []).extend(examples([file]))
     if checks:
         session.estimate(margin=0)  # it picks the same pictures again, and so knows them
-    if classes or none:
-        session.assign(classes | {None: examples(none)})
-    session.label(examples(like), examples(unlike))
-    session.skip(examples(skip))
-    session.forget(examples(forget))
+    session.answer(examples(like), examples(unlike), classes | {None: examples(none)}, examples(skip), examples(forget))
     say(repr(session)[1:-1])
 
 

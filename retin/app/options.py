@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Folder', 'Store', 'Refresh', 'Like', 'Unlike', 'SessionName', 'SaveModel', 'Label', 'Within', 'Learner', 'Top',
            'Matches', 'Long', 'Null', 'Save', 'Html', 'CopyTo', 'examples', 'say', 'emit', 'place', 'saved_session',
-           'new_picture', 'opened', 'writer', 'check_outputs', 'report']
+           'new_picture', 'opened', 'writer', 'check_outputs', 'write', 'report']
 
 # %% ../../nbs/app/options.ipynb #54e9d67d
 import os
@@ -117,9 +117,19 @@ def check_outputs(inputs: Iterable[str | Path | None], save: list[Path] | None, 
     for file in save or ():
         writer(file)
     for file in filter(None, [*(save or ()), *others]):
-        if (place := check_output(file, given).resolve()) in places:
+        if (resolved := check_output(file, given).resolve()) in places:
             raise RetinError(f"{str(file)!r} is named for two outputs")
-        places.add(place)
+        places.add(resolved)
+
+
+def write(result: Any, save: list[Path] | None, html: Path | None = None, copy_to: Path | None = None) -> None:
+    "Write a ranking, or classes, wherever it was asked for."
+    for file in save or ():
+        getattr(result, writer(file))(file)
+    if html:
+        result.to_html(html)
+    if copy_to:
+        result.copy_to(copy_to)
 
 
 def report(
@@ -134,12 +144,7 @@ def report(
 ) -> None:
     "Write and print the part of a ranking that was asked for."
     hits = hits.matches if matches else hits[: top or None]
-    for file in save or ():
-        getattr(hits, writer(file))(file)
-    if html:
-        hits.to_html(html)
-    if copy_to:
-        hits.copy_to(copy_to)
+    write(hits, save, html, copy_to)
     if sys.stdout.isatty() if long is None else long:
         emit((f"{h.path}\t{h.score:.3f}\t{h.page}\t{','.join(map(str, h.box))}" for h in hits), null)
     else:

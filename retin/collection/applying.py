@@ -14,30 +14,39 @@ import numpy as np
 
 from .collection import Collection
 from .indexing import index
-from .searching import WholeJudge
 from .sorting import classes_of
 from ..errors import RetinError
 from ..files import PathLike
+from ..indexing.features import Features
+from ..indexing.regions import region_index
 from ..learning.piles import Sorting
+from ..models.images import ImageModel
 from ..models.model import Model
-from ..results.ranking import Classes, Ranking
-from ..settings import defaults
-from ..signatures.choosing import VECTORS, signature_for
+from ..models.objects import ObjectModel
+from ..results.classes import Classes
+from ..results.locating import RegionLocator
+from ..results.ranking import Ranking
+from ..signatures.choosing import VECTORS
 
 # %% ../../nbs/collection/applying.ipynb #cf7fee7b
-def _described(model: Model, folder: PathLike) -> Collection:
-    settings, recipe, learned, own = model.description
-    signature = signature_for(defaults.but(**settings), own)
-    if not signature.fits(recipe):
-        raise RetinError(f"the {signature.name} signature has changed since this model was made; make it again")
-    store, others = tempfile.mkdtemp(prefix="retin-"), {k: v for k, v in settings.items() if k != "signature"}
+def _described(model: Model, folder: PathLike | Collection) -> Features:
+    signature, store = model.description.signature, tempfile.mkdtemp(prefix="retin-")
+    others = {name: value for name, value in model.description.settings.items() if name != "signature"}
     try:
-        collection = index(folder, signature.knowing(learned), store, **others)
+        features = index(
+            folder.folder if isinstance(folder, Collection) else folder, signature, store, **others
+        ).features
     except BaseException:
         shutil.rmtree(store, ignore_errors=True)
         raise
-    weakref.finalize(collection.snapshot, shutil.rmtree, store, ignore_errors=True)
-    return collection
+    weakref.finalize(features.gallery, shutil.rmtree, store, ignore_errors=True)
+    return features
+
+
+def _found(model: ObjectModel, features: Features) -> Ranking:
+    gallery, regions = features.gallery, region_index(features, model.region_signature)
+    entries, locator = np.flatnonzero(regions.rows >= 0), RegionLocator(gallery, regions, model.detector)
+    return Ranking(gallery, entries, model.log_odds(regions.at(entries)), teach=lambda: model, locator=locator)
 
 
 def apply(
@@ -46,14 +55,18 @@ def apply(
     reject: float = 0,  # pictures less likely than this go under None
 ) -> Ranking | Classes:
     "A model's ranking of a folder, or a ranking for each of its classes. Nothing is written there."
+    if isinstance(model, ObjectModel):
+        return _found(model, _described(model, folder))
+    if not isinstance(model, ImageModel):
+        raise RetinError(f"expected a model, such as `load_model` gives; got {model!r}")
     if model.description.recipe["name"] != VECTORS:
-        snapshot = _described(model, folder.folder if isinstance(folder, Collection) else folder).snapshot
-    elif isinstance(folder, Collection) and folder.snapshot.vectors.shape[1:] == model.examples.shape[1:]:
-        snapshot = folder.snapshot
+        features = _described(model, folder)
+    elif isinstance(folder, Collection) and folder.features.space.vectors.shape[1:] == model.examples.shape[1:]:
+        features = folder.features
     else:
         raise RetinError(f"this model needs a collection from `from_vectors`, of length {model.examples.shape[1]}")
-    entries = np.arange(len(snapshot.rows))
-    sorting = Sorting(*(values[snapshot.rows] for values in model.predict(snapshot.vectors)))
+    gallery, space = features.gallery, features.space
+    sorting = Sorting(*(values[space.rows] for values in model.predict(space.vectors)))
     if model.classes:
-        return classes_of(snapshot, model.classes, entries, sorting, reject)
-    return Ranking.of(WholeJudge(snapshot, entries, sorting.log_odds, model), entries, sorting.log_odds)
+        return classes_of(features, model.classes, gallery.entries, sorting, reject)
+    return Ranking(gallery, gallery.entries, sorting.log_odds, teach=lambda: model)

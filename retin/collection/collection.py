@@ -19,12 +19,13 @@ from .doubting import doubtful
 from .examples import resolve
 from .searching import labelled, scope, search
 from .sessions import Session
-from .sorting import ClassName, Sorter, check_names, classes_of, one_against_the_rest
+from .sorting import ClassName, Sorter, check_names
 from ..errors import RetinError
 from ..files import PathLike, composed
-from ..indexing.snapshot import Snapshot
+from ..indexing.features import Features, read_features
+from ..results.classes import Classes
 from ..results.heat import Heat
-from ..results.ranking import Classes, Judge, Ranking
+from ..results.ranking import Ranking
 from ..signatures.choosing import own_signature
 from ..store.listing import inside
 from ..store.locating import existing_store
@@ -37,13 +38,13 @@ if TYPE_CHECKING:
 class Collection:
     "An indexed folder of images."
 
-    def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot, self.folder, self.store = snapshot, snapshot.store.folder, snapshot.store.path
-        self.settings = snapshot.settings
+    def __init__(self, features: Features) -> None:
+        self.features, self.gallery, self.settings = features, features.gallery, features.gallery.settings
+        self.folder, self.store = self.gallery.store.folder, self.gallery.store.path
 
     def __len__(self) -> int:
         "The number of items: images, pages or tiles."
-        return len(self.snapshot.listing)
+        return len(self.gallery.listing)
 
     def __repr__(self) -> str:
         return f"<Collection {self.folder.name!r}: {len(self):,} items, {self.settings.signature} signature>"
@@ -51,37 +52,37 @@ class Collection:
     @cached_property
     def paths(self) -> list[Path]:
         "The file of each item, sorted; a file with several pages or tiles repeats."
-        return list(map(self.snapshot.listing.path, range(len(self))))
+        return list(map(self.gallery.listing.path, range(len(self))))
 
     @property
     def vectors(self) -> np.ndarray:
         "The signature of each item, in the order of `paths`."
-        return self.snapshot.space.at(self.snapshot.nodes)
+        return self.features.space.at(self.gallery.entries)
 
     @property
     def skipped(self) -> list[tuple[Path, str]]:
         "Each file that looks like an image but could not be indexed, with the reason."
-        return [(inside(self.folder, os.fsencode(name)), reason) for name, reason in self.snapshot.facts["skipped"]]
+        return [(inside(self.folder, os.fsencode(name)), reason) for name, reason in self.gallery.facts["skipped"]]
 
     @property
     def unsupported(self) -> dict[str, int]:
         "How many other files there are, by extension."
-        return self.snapshot.facts["unsupported"]
+        return self.gallery.facts["unsupported"]
 
     @property
     def sessions(self) -> list[str]:
         "The names of the saved sessions."
-        return session_names(self.snapshot.store)
+        return session_names(self.gallery.store)
 
     def named(self, text: str) -> Ranking:
         "The items whose path within the collection contains `text`, in any case; for use as `within`."
         wanted = composed(text).casefold()
         entries = np.array([n for n, name in enumerate(self._names) if wanted in name], int)
-        return Ranking.of(Judge(self.snapshot), entries, np.ones(len(entries)))
+        return Ranking(self.gallery, entries, np.ones(len(entries)))
 
     @cached_property
     def _names(self) -> list[str]:
-        return [text.casefold() for text in self.snapshot.listing.texts]
+        return [text.casefold() for text in self.gallery.listing.texts]
 
     def search(
         self,
@@ -92,7 +93,7 @@ class Collection:
         distance: str | None = None,  # another distance, to reorder the best results by
     ) -> Ranking:
         "Rank whole images by their likeness to the examples."
-        return search(self.snapshot, *self._question(like, unlike, within), learner, distance)
+        return search(self.features, *self._question(like, unlike, within), learner, distance)
 
     def find(
         self,
@@ -117,15 +118,14 @@ class Collection:
         strategy: str | None = None,  # retin, uncertain, top or random
     ) -> Session:
         "Start a search or a sorting that you refine by answering its questions."
-        session = Session(self.snapshot, self._find, name, within, learner, strategy)
+        session = Session(self.features, self._find, name, within, learner, strategy)
         session.label(like, unlike)
         return session
 
     def explain(self, image: Any, like: Any, unlike: Any = ()) -> Heat:
         "The pixels of `image` that raise or lower its score in a search; a `Hit` can also `explain` itself."
-        judge: Any = self.search(like, unlike).judge
-        example = resolve(self.snapshot, [image])[0]
-        return judge.heat(example.image(self.snapshot), example.entry)
+        pixels = resolve(self.gallery, [image])[0].image()
+        return Heat(pixels, self.search(like, unlike).model().explain(pixels))
 
     def classify(
         self,
@@ -136,26 +136,22 @@ class Collection:
     ) -> Classes:
         "Put every image in one category, given examples of each; the surest come first."
         check_names(categories)
-        examples = {name: resolve(self.snapshot, given) for name, given in categories.items()}
+        examples = {name: resolve(self.gallery, given) for name, given in categories.items()}
         if len(examples) < 2 or not all(examples.values()):
             raise RetinError("give two categories or more, each with at least one example")
-        entries = scope(self.snapshot, within)
-        if learner:
-            sorting = one_against_the_rest(self.snapshot, examples, entries, learner)
-            return classes_of(self.snapshot, tuple(examples), entries, sorting, reject)
-        return Sorter(self.snapshot, examples, entries).classes(reject)
+        return Sorter(self.features, examples, scope(self.gallery, within), learner).classes(reject)
 
     def doubtful(self, labels: Mapping[str, Any] | PathLike | None = None) -> Ranking:
         "Likely mislabelled pictures first, with a better label in their `notes`; by default, folders are labels."
-        return doubtful(self.snapshot, labels)
+        return doubtful(self.features, labels)
 
     def overview(self, count: int = 24, within: Any = None) -> Ranking:
         "A diverse sample, the most typical first."
-        return surveying.overview(self.snapshot, count, scope(self.snapshot, within))
+        return surveying.overview(self.features, count, scope(self.gallery, within))
 
     def outliers(self, within: Any = None) -> Ranking:
         "All images, the least typical first."
-        return surveying.outliers(self.snapshot, scope(self.snapshot, within))
+        return surveying.outliers(self.features, scope(self.gallery, within))
 
     def duplicates(
         self,
@@ -165,24 +161,24 @@ class Collection:
         "Groups of files that show the same picture, each with the one to keep first. Nothing is deleted."
         from retin.collection.duplicates import duplicates
 
-        snapshots = [self.snapshot] if other is None else [self.snapshot, other.snapshot]
-        return duplicates(list(dict.fromkeys(snapshots)), near)
+        galleries = [self.gallery] if other is None else [self.gallery, other.gallery]
+        return duplicates(list(dict.fromkeys(galleries)), near)
 
     def _question(self, like: Any, unlike: Any, within: Any) -> tuple[list, list, np.ndarray]:
-        entries = scope(self.snapshot, within)
-        return resolve(self.snapshot, like), resolve(self.snapshot, unlike, whole_hits=True), entries
+        entries = scope(self.gallery, within)
+        return resolve(self.gallery, like), resolve(self.gallery, unlike, whole_hits=True), entries
 
     @cached_property
     def _regions(self) -> Any:
-        from retin.collection.finding import region_index
+        from retin.indexing.regions import region_index
 
-        return region_index(self.snapshot)
+        return region_index(self.features)
 
     def _find(self, like: list, unlike: list, *options: Any) -> Ranking:
         from retin.collection.finding import find
 
-        labelled(self.snapshot, like, unlike)  # refuse a bad question before any long work
-        return find(self.snapshot, self._regions, like, unlike, *options)
+        labelled(self.gallery, like, unlike)  # refuse a bad question before any long work
+        return find(self.features, self._regions, like, unlike, *options)
 
 
 def open(
@@ -190,4 +186,4 @@ def open(
     signature: Any = None,  # your own, if it was indexed with one
 ) -> Collection:
     "A collection as it stands; nothing is scanned."
-    return Collection(Snapshot(existing_store(folder), own_signature(signature)))
+    return Collection(read_features(existing_store(folder), own_signature(signature)))

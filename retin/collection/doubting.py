@@ -8,7 +8,6 @@ __all__ = ['doubtful']
 # %% ../../nbs/collection/doubting.ipynb #89c9ab09
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,49 +16,43 @@ from ..annotations.sheets import read_categories
 from .examples import resolve
 from ..errors import RetinError
 from ..files import PathLike
-from ..indexing.snapshot import Snapshot
+from ..indexing.features import Features
+from ..indexing.gallery import Gallery
 from ..learning.piles import LARGEST_PILE, doubts
-from ..results.ranking import Judge, Ranking
+from ..results.ranking import Ranking
 
 # %% ../../nbs/collection/doubting.ipynb #9a43ec95
-@dataclass(eq=False)
-class _Doubts(Judge):
-    labels: dict[int, tuple[str, str]]  # by entry: the one given, and the likeliest other
-
-    def notes(self, entry: int) -> dict[str, Any]:
-        return dict(zip(("label", "suggestion"), self.labels[entry]))
-
-
-def _by_folder(snapshot: Snapshot) -> dict[str, list[int]]:
+def _by_folder(gallery: Gallery) -> dict[str, list[int]]:
     entries = defaultdict(list)
-    for entry, name in enumerate(snapshot.listing.texts):
+    for entry, name in enumerate(gallery.listing.texts):
         if "/" in name:
             entries[name.split("/")[-2]].append(entry)
     return entries
 
 
-def _given(snapshot: Snapshot, labels: Any) -> dict[str, list[int]]:
+def _given(gallery: Gallery, labels: Any) -> dict[str, list[int]]:
     entries: dict[str, list[int]] = {}
     for name, given in (read_categories(labels) if isinstance(labels, PathLike) else labels).items():
-        examples = resolve(snapshot, given)
+        examples = resolve(gallery, given)
         if not all(example.is_indexed for example in examples):
             raise RetinError(f"every label must be of a whole picture in the collection; one of {name!r} is not")
         entries[name] = [example.entry for example in examples]
     return entries
 
 
-def doubtful(snapshot: Snapshot, labels: Mapping[str, Any] | PathLike | None) -> Ranking:
+def doubtful(features: Features, labels: Mapping[str, Any] | PathLike | None) -> Ranking:
     "The labelled entries, the most doubtful first; above zero, another class is likelier."
-    labelled = _by_folder(snapshot) if labels is None else _given(snapshot, labels)
+    gallery, space = features.gallery, features.space
+    labelled = _by_folder(gallery) if labels is None else _given(gallery, labels)
     names, sizes = list(labelled), list(map(len, labelled.values()))
     if np.count_nonzero(sizes) < 2:
         raise RetinError("give two classes or more: as sub-folders, a sheet, or {name: paths}")
     entries, classes = np.concatenate([*labelled.values()]).astype(int), np.repeat(np.arange(len(names)), sizes)
     if len(np.unique(entries)) < len(entries):
-        raise RetinError(f"{snapshot.caption(int(np.bincount(entries).argmax()))!r} is labelled more than once")
+        raise RetinError(f"{gallery.caption(int(np.bincount(entries).argmax()))!r} is labelled more than once")
     better, leads, piles = classes.copy(), np.zeros(len(entries)), -(-len(entries) // LARGEST_PILE)
     for hand in (slice(first, None, piles) for first in range(piles)):
-        vectors = snapshot.space.at(snapshot.nodes[entries[hand]])
-        better[hand], leads[hand] = doubts(snapshot.space.kernel(vectors, vectors), classes[hand], len(names))
-    pairs = {entry: (names[given], names[other]) for entry, given, other in zip(entries.tolist(), classes, better)}
-    return Ranking.of(_Doubts(snapshot, pairs), entries, leads)
+        vectors = space.at(entries[hand])
+        better[hand], leads[hand] = doubts(space.kernel(vectors, vectors), classes[hand], len(names))
+    named = np.array(names, object)
+    return Ranking(gallery, entries, leads, {"label": named[classes], "suggestion": named[better]})

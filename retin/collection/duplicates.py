@@ -25,8 +25,8 @@ from ..copies.comparing import SAME_SKETCH, compare, differ_at_a_glance, might_b
 from ..copies.resemblance import ALIKE, resemblance_at
 from ..copies.sketches import Sketches, candidates, is_bare, placement, placements, sketches_of
 from ..errors import RetinError
+from ..indexing.gallery import Gallery
 from ..indexing.progress import progress
-from ..indexing.snapshot import Snapshot
 from ..results.ranking import Hit
 from ..runtime import in_order, serial_products, threads
 from ..signatures.choosing import VECTORS
@@ -59,12 +59,12 @@ def _each(task: str, function: Callable[[np.ndarray], object], things: np.ndarra
 class _Pictures:
     "The distinct pictures of one or two collections."
 
-    def __init__(self, snapshots: list[Snapshot]) -> None:
+    def __init__(self, galleries: list[Gallery]) -> None:
         by_content = defaultdict(list)
-        for snapshot in snapshots:
-            for entry, content in enumerate(snapshot.contents()):
-                by_content[content].append(File(snapshot, entry))
-        self.snapshots, self.files = snapshots, list(by_content.values())
+        for gallery in galleries:
+            for entry, content in enumerate(gallery.contents()):
+                by_content[content].append(File(gallery, entry))
+        self.galleries, self.files = galleries, list(by_content.values())
         self.present = cache(lambda picture: distinct(self.files[picture]))
         parts = _each(
             "Sketching",
@@ -76,12 +76,12 @@ class _Pictures:
 
     def thumbnails(self, pictures: Iterable[int], space: str = "rgb") -> list[np.ndarray]:
         wanted = [self.files[picture][0] for picture in pictures]
-        jpegs = {s: iter(s.thumbnails(file.entry for file in wanted if file.snapshot is s)) for s in self.snapshots}
-        return [jpeg8_decode(next(jpegs[file.snapshot]), outcolorspace=space) for file in wanted]
+        jpegs = {s: iter(s.thumbnails(file.entry for file in wanted if file.gallery is s)) for s in self.galleries}
+        return [jpeg8_decode(next(jpegs[file.gallery]), outcolorspace=space) for file in wanted]
 
     def links(self, least: float) -> dict[tuple[int, int], Placement]:
         "The best placement of each pair of candidates that agrees by at `least` so much."
-        held = [np.array([any(file.snapshot is s for file in files) for files in self.files]) for s in self.snapshots]
+        held = [np.array([any(file.gallery is s for file in files) for files in self.files]) for s in self.galleries]
         sides = [np.flatnonzero(some[self.sketches.picture]) for some in held]
         triples = np.vstack([candidates(self.sketches, asking, among) for asking, among in zip(sides, sides[::-1])])
         found = _each("Aligning", lambda some: placements(self.sketches, some, least), triples, 1024)
@@ -107,7 +107,7 @@ SURE_SKETCH = 0.97  # nearly every plain copy agrees better
 GLANCE_ABOVE = 2**18  # pixels; for a larger pair, it pays to look at the thumbnails first
 
 
-class _Judge:
+class _Comparisons:
     "Compares the pictures of one linked set, each pair once; `links` are those that might be copies."
 
     def __init__(self, pictures: _Pictures, links: dict[tuple[int, int], Placement]) -> None:
@@ -186,7 +186,9 @@ def _largest_first(pictures: _Pictures, linked: list[int]) -> list[int]:
     return sorted(filter(pictures.present, linked), key=lambda picture: -pictures.files[picture][0].pixels)
 
 
-def _copies(pictures: _Pictures, judge: _Judge, linked: list[int], beside: dict[int, set[int]]) -> list[Group]:
+def _copies(
+    pictures: _Pictures, comparisons: _Comparisons, linked: list[int], beside: dict[int, set[int]]
+) -> list[Group]:
     "The groups of copies in one linked set."
     order, groups = _largest_first(pictures, linked), []
     left = set(order)
@@ -196,7 +198,7 @@ def _copies(pictures: _Pictures, judge: _Judge, linked: list[int], beside: dict[
 
     for start in order:
         while start in left:
-            keeper, copies = judge.star(start, suspects)
+            keeper, copies = comparisons.star(start, suspects)
             left.difference_update([keeper, *copies])
             if pictures.present(keeper)[0].row["pages"] > 1:
                 groups += _documents(pictures, keeper, copies)
@@ -215,13 +217,13 @@ def _documents(pictures: _Pictures, keeper: int, copies: dict[int, Preference]) 
     return groups
 
 
-def _near_copies(pictures: _Pictures, judge: _Judge, linked: list[int]) -> list[Group]:
+def _near_copies(pictures: _Pictures, comparisons: _Comparisons, linked: list[int]) -> list[Group]:
     "One linked set as one group."
     if not (order := _largest_first(pictures, linked)):
         return []
-    keeper, copies = judge.star(order[0], lambda picture: order)
+    keeper, copies = comparisons.star(order[0], lambda picture: order)
     group = _group(pictures, keeper, copies, [other for other in order if other != keeper and other not in copies])
-    is_whole = {file.snapshot for file in group.files} == set(pictures.snapshots)
+    is_whole = {file.gallery for file in group.files} == set(pictures.galleries)
     return [group] if len(group) > 1 and is_whole else []
 
 # %% ../../nbs/collection/duplicates.ipynb #b892c79c
@@ -229,13 +231,13 @@ NEAR_SKETCH = 0.5  # the least agreement of two sketches; a large subject that m
 
 
 @serial_products()
-def duplicates(snapshots: list[Snapshot], near: bool = False) -> list[Group]:
+def duplicates(galleries: list[Gallery], near: bool = False) -> list[Group]:
     "The groups of one collection; or of two, those of near-copies that span both."
-    if any(s.settings.tile or s.settings.signature == VECTORS for s in snapshots):
+    if any(s.settings.tile or s.settings.signature == VECTORS for s in galleries):
         raise RetinError("duplicates needs whole images: a collection indexed from files, without tiles")
-    if unfinished := [s.store.folder for s in snapshots if not len(s.listing)]:
+    if unfinished := [s.store.folder for s in galleries if not len(s.listing)]:
         raise RetinError(f"indexing of {str(unfinished[0])!r} has not finished; run it again to resume")
-    pictures, near = _Pictures(snapshots), near or len(snapshots) > 1
+    pictures, near = _Pictures(galleries), near or len(galleries) > 1
     links = pictures.links(NEAR_SKETCH if near else SAME_SKETCH)
     pairs = np.array(list(links), int).reshape(-1, 2)
     plausible = dict(
@@ -243,11 +245,11 @@ def duplicates(snapshots: list[Snapshot], near: bool = False) -> list[Group]:
     )
 
     def alike(some: np.ndarray) -> list[tuple[int, int]]:
-        views, judge = pictures.thumbnails(some.ravel()), _Judge(pictures, plausible)
+        views, comparisons = pictures.thumbnails(some.ravel()), _Comparisons(pictures, plausible)
         return [
             pair
             for pair, a, b in zip(map(tuple, some.tolist()), views[::2], views[1::2])
-            if resemblance_at(a, b, links[pair]) >= ALIKE or pair in plausible and judge.between(*pair)
+            if resemblance_at(a, b, links[pair]) >= ALIKE or pair in plausible and comparisons.between(*pair)
         ]
 
     held = [pair for some in _each("Checking", alike, pairs, 128) for pair in some] if near else list(plausible)
@@ -257,8 +259,8 @@ def duplicates(snapshots: list[Snapshot], near: bool = False) -> list[Group]:
         beside[second].add(first)
 
     def settle(some: np.ndarray) -> list[Group]:
-        judged = ((pictures, _Judge(pictures, plausible), sets[number]) for number in some)
-        return [group for one in judged for group in (_near_copies(*one) if near else _copies(*one, beside))]
+        compared = ((pictures, _Comparisons(pictures, plausible), sets[number]) for number in some)
+        return [group for one in compared for group in (_near_copies(*one) if near else _copies(*one, beside))]
 
     sets = pictures.joined(held)
     found = _each("Comparing", settle, np.arange(len(sets)), len(sets) // 256 + 1)

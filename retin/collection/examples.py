@@ -20,7 +20,8 @@ from ..files import PathLike, absolute
 from ..images.channels import Display, Survey, displays
 from ..images.loading import reading
 from ..images.pixels import Box, Size, as_image, resampled, size_of, working, working_size
-from ..indexing.snapshot import Snapshot
+from ..indexing.features import Features
+from ..indexing.gallery import Gallery
 from ..results.ranking import Hit
 from ..signatures.choosing import VECTORS
 from ..store.items import deep_pages
@@ -30,7 +31,7 @@ from ..store.items import deep_pages
 class Example:
     "An entry of the collection, or a working image from outside; and perhaps marks on it."
 
-    origin: Snapshot = field(repr=False)
+    origin: Gallery = field(repr=False)
     entry: int = -1
     pixels: np.ndarray | None = None
     marks: np.ndarray | None = None  # maps from 0 to 1: one for the object, or one for each stated part
@@ -40,18 +41,17 @@ class Example:
         "Whether its vector is one of the collection's."
         return self.entry >= 0 and self.marks is None
 
-    def image(self, snapshot: Snapshot) -> np.ndarray:
-        return snapshot.image(self.entry) if self.pixels is None else self.pixels
+    def image(self) -> np.ndarray:
+        return self.origin.image(self.entry) if self.pixels is None else self.pixels
 
-    def vector(self, snapshot: Snapshot) -> np.ndarray:
+    def vector(self, features: Features) -> np.ndarray:
         "Its signature, or that of its marked part."
-        if self.marks is not None:
-            return snapshot.signature.pool(snapshot.signature.local(self.image(snapshot)), self.marks.max(0)[None])[0]
-        return (
-            snapshot.vectors[snapshot.rows[self.entry]]
-            if self.pixels is None
-            else snapshot.signature.describe(self.pixels)
-        )
+        if self.is_indexed:
+            return features.space.at(np.array(self.entry))
+        signature = features.description.signature
+        if self.marks is None:
+            return signature.describe(self.image())
+        return signature.pool(signature.local(self.image()), self.marks.max(0)[None])[0]
 
 # %% ../../nbs/collection/examples.ipynb #172934c8
 def _bounds(part: Any, size: Size) -> Box:
@@ -97,29 +97,29 @@ def _windows(box: Box, size: Size, side: int) -> list[Box]:
     return [(x0, y0, x1, y1) for (y0, y1), (x0, x1) in product(down, across)]
 
 
-def _marked(snapshot: Snapshot, where: Any, size: Size, entry: int, read: Callable[[Box], np.ndarray]) -> list[Example]:
+def _marked(gallery: Gallery, where: Any, size: Size, entry: int, read: Callable[[Box], np.ndarray]) -> list[Example]:
     "The examples for `where` on a page of `size`; `entry` is that whole page's, or −1."
     several = isinstance(where, list | tuple) and any(np.ndim(part) for part in where) or np.ndim(where) == 3
     parts = list(where) if several else [] if where is None else [where]
     if len(parts) > 8:
         raise RetinError(f"an example may state at most 8 parts, not {len(parts)}")
-    boxes, side = [_bounds(part, size) for part in parts], snapshot.settings.tile * snapshot.settings.tile_scale
+    boxes, side = [_bounds(part, size) for part in parts], gallery.settings.tile * gallery.settings.tile_scale
     whole = (0, 0, *size)
     around: Any = (*np.min(boxes, 0)[:2], *np.max(boxes, 0)[2:]) if boxes else whole
     examples = []
     for window in _windows(around, size, side) if side else [whole]:
         pixels = None if entry >= 0 and window == whole else read(window)
-        seen = working_size((window[2] - window[0], window[3] - window[1]), snapshot.settings.working_pixels)
+        seen = working_size((window[2] - window[0], window[3] - window[1]), gallery.settings.working_pixels)
         marks = np.array([_mark(part, box, window, seen) for part, box in zip(parts, boxes)]) if parts else None
         if marks is None or marks.any():
-            examples.append(Example(snapshot, entry if pixels is None else -1, pixels, marks))
+            examples.append(Example(gallery, entry if pixels is None else -1, pixels, marks))
     return examples
 
 # %% ../../nbs/collection/examples.ipynb #bc6def1a
-def _resolve(snapshot: Snapshot, given: Any) -> list[Example]:
-    listing, pixels = snapshot.listing, snapshot.settings.working_pixels
+def _resolve(gallery: Gallery, given: Any) -> list[Example]:
+    listing, pixels = gallery.listing, gallery.settings.working_pixels
     if isinstance(given, Example):
-        return [given if given.origin is snapshot else _adopted(snapshot, given)]
+        return [given if given.origin is gallery else _adopted(gallery, given)]
     if isinstance(given, list) and given and isinstance(given[0], PathLike):
         given = tuple(given)
     full: Any = (*given, *(None, 1)[len(given) - 1 :]) if isinstance(given, tuple) else (given, None, 1)
@@ -129,8 +129,8 @@ def _resolve(snapshot: Snapshot, given: Any) -> list[Example]:
     if isinstance(source, Hit):
         page, where = source.page, source.box if where is None else where
     if not isinstance(source, PathLike):
-        image = as_image(source, lambda survey: _among_siblings(snapshot, size_of(np.asarray(source)), survey))
-        return _marked(snapshot, where, size_of(image), -1, lambda w: working(image[w[1] : w[3], w[0] : w[2]], pixels))
+        image = as_image(source, lambda survey: _among_siblings(gallery, size_of(np.asarray(source)), survey))
+        return _marked(gallery, where, size_of(image), -1, lambda w: working(image[w[1] : w[3], w[0] : w[2]], pixels))
     entries = listing.at(source)
     entries = entries[listing.entries["page"][entries] == page - 1]
     rows = listing.entries[entries]
@@ -139,44 +139,44 @@ def _resolve(snapshot: Snapshot, given: Any) -> list[Example]:
         and list(map(np.ndim, where)) == [0] * 4
         and (same := (rows["box"] == where).all(1)).any()
     ):
-        return [Example(snapshot, int(entries[same][0]))]
+        return [Example(gallery, int(entries[same][0]))]
     if len(entries) == 1 and where is None:
-        return [Example(snapshot, int(entries[0]))]
+        return [Example(gallery, int(entries[0]))]
     path = listing.path(entries[0]) if len(entries) else absolute(source)
     if not (len(entries) or path.exists() or (path := absolute(listing.folder / source)).exists()):
         raise RetinError(f"no such example: {os.fspath(source)!r}")
-    with reading(path, snapshot.settings.max_pixels) as file:
+    with reading(path, gallery.settings.max_pixels) as file:
         size = file.header(page - 1).size
         shown = listing.display(entries[0]) if len(entries) else ()
         if not shown and file.header(page - 1).needs_display:
-            shown = _among_siblings(snapshot, size, file.survey(page - 1))
+            shown = _among_siblings(gallery, size, file.survey(page - 1))
         entry = int(entries[0]) if len(rows) == 1 and rows["box"][0].tolist() == [0, 0, *size] else -1
-        return _marked(snapshot, where, size, entry, lambda window: file.read(page - 1, window, pixels, shown))
+        return _marked(gallery, where, size, entry, lambda window: file.read(page - 1, window, pixels, shown))
 
 
-def _among_siblings(snapshot: Snapshot, size: Size, survey: Survey) -> Display:
+def _among_siblings(gallery: Gallery, size: Size, survey: Survey) -> Display:
     "A deep page from outside is shown as it would be if it were in the collection."
-    with snapshot.store.transaction() as db:
+    with gallery.store.transaction() as db:
         siblings = list(deep_pages(db)[size].values())
-    return displays(siblings + [survey] * (survey not in siblings), snapshot.settings.channels)[
+    return displays(siblings + [survey] * (survey not in siblings), gallery.settings.channels)[
         [*siblings, survey].index(survey)
     ]
 
 
-def _adopted(snapshot: Snapshot, example: Example) -> Example:
+def _adopted(gallery: Gallery, example: Example) -> Example:
     "An example from another collection, or from this one before a refresh."
     origin, pixels = example.origin, example.pixels
     if pixels is None:
-        row, entries = origin.listing.entries[example.entry], snapshot.listing.entries
-        if snapshot.settings.signature == VECTORS:
-            return _resolve(snapshot, origin.listing.path(example.entry))[0]
+        row, entries = origin.listing.entries[example.entry], gallery.listing.entries
+        if gallery.settings.signature == VECTORS:
+            return _resolve(gallery, origin.listing.path(example.entry))[0]
         same = np.flatnonzero(entries["draw"] == row["draw"])  # a hash of the content, the window and the display
-        if len(same) and origin.settings.working_pixels == snapshot.settings.working_pixels:
-            return replace(example, origin=snapshot, entry=int(same[0]))
+        if len(same) and origin.settings.working_pixels == gallery.settings.working_pixels:
+            return replace(example, origin=gallery, entry=int(same[0]))
         pixels = origin.image(example.entry)
-    if origin.settings.working_pixels != snapshot.settings.working_pixels:
-        pixels = working(pixels, snapshot.settings.working_pixels)
-    return Example(snapshot, -1, pixels, None if example.marks is None else resampled(example.marks, size_of(pixels)))
+    if origin.settings.working_pixels != gallery.settings.working_pixels:
+        pixels = working(pixels, gallery.settings.working_pixels)
+    return Example(gallery, -1, pixels, None if example.marks is None else resampled(example.marks, size_of(pixels)))
 
 
 def _is_one(given: Any) -> bool:
@@ -186,8 +186,8 @@ def _is_one(given: Any) -> bool:
     return isinstance(given, PathLike | Image.Image) or getattr(given, "ndim", 0) in (2, 3)
 
 
-def resolve(snapshot: Snapshot, given: Any, whole_hits: bool = False) -> list[Example]:
+def resolve(gallery: Gallery, given: Any, whole_hits: bool = False) -> list[Example]:
     "One example or several, in any of the forms above. With `whole_hits`, a hit means its image and not its box."
     several = [] if given is None else [given] if _is_one(given) else given
     several = [replace(one, box=one.window) if whole_hits and isinstance(one, Hit) else one for one in several]
-    return [example for one in several for example in _resolve(snapshot, one)]
+    return [example for one in several for example in _resolve(gallery, one)]

@@ -12,9 +12,9 @@ from typing import Any
 from .collection import Collection
 from ..errors import RetinError, choose
 from ..files import PathLike, absolute
+from ..indexing.features import read_features
 from ..indexing.refresh import no_images, refresh
 from ..indexing.scanning import walk
-from ..indexing.snapshot import Snapshot
 from ..learning.active import STRATEGIES
 from ..learning.learners import LEARNERS
 from ..runtime import threads
@@ -65,7 +65,7 @@ def index(
         raise no_images(place, scan)
     with place.writing(scan.audiences):
         refresh(place, scan, whole, regions, executor or threads(chosen.workers))
-        collection = Collection(Snapshot(place, own, device=chosen.device))
-    for name, reason in collection.snapshot.facts["skipped"]:
+        collection = Collection(read_features(place, own, device=chosen.device))
+    for name, reason in collection.gallery.facts["skipped"]:
         log.warning(f"skipped {name!r}: {reason}")
     return collection

@@ -17,24 +17,24 @@ import numpy as np
 
 from ..copies.comparing import Verdict
 from ..images.loading import reading
-from ..indexing.snapshot import Snapshot
-from ..results.ranking import Hit, Judge, Ranking
+from ..indexing.gallery import Gallery
+from ..results.ranking import Hit, Ranking
 
 # %% ../../nbs/collection/keepers.ipynb #7ef10085
 @dataclass(frozen=True)
 class File:
     "One entry of a collection."
 
-    snapshot: Snapshot
+    gallery: Gallery
     entry: int
 
     @cached_property
     def path(self) -> Path:
-        return self.snapshot.listing.path(self.entry)
+        return self.gallery.listing.path(self.entry)
 
     @cached_property
     def row(self) -> np.void:
-        return self.snapshot.listing.entries[self.entry]
+        return self.gallery.listing.entries[self.entry]
 
     @cached_property
     def status(self) -> os.stat_result:
@@ -50,22 +50,22 @@ class File:
 
     @cached_property
     def is_deep(self) -> bool:
-        return bool(self.snapshot.listing.display(self.entry))
+        return bool(self.gallery.listing.display(self.entry))
 
     def place(self) -> Path | Hit:
         "Its path, or a hit if it is one page of several."
         if self.row["pages"] == 1:
             return self.path
-        return Ranking.of(Judge(self.snapshot), np.array([self.entry]), np.ones(1))[0]
+        return Ranking.listing(self.gallery, [self.entry])[0]
 
 
 def distinct(files: Iterable[File]) -> list[File]:
     "Those of some files with equal bytes that are still there, once each: real names first, and then the oldest."
-    present = [file for file in files if file.snapshot.stamp_now(file.entry) is not None]
+    present = [file for file in files if file.gallery.stamp_now(file.entry) is not None]
     once: dict[tuple, File] = {}
     for file in sorted(present, key=lambda file: (file.is_link, file.status.st_mtime_ns)):
         # Some network disks number no files. Across two collections, a link is a leak like any other.
-        once.setdefault((file.snapshot, file.status.st_dev, file.status.st_ino or file.path.resolve()), file)
+        once.setdefault((file.gallery, file.status.st_dev, file.status.st_ino or file.path.resolve()), file)
     return list(once.values())
 
 
@@ -80,8 +80,8 @@ class Opened(NamedTuple):
 
 def opened(file: File, most_pixels: int, with_profile: bool = True) -> Opened:
     "Read a file at full size, or at `most_pixels` if it has more."
-    page, shown = int(file.row["page"]), file.snapshot.listing.display(file.entry)
-    with reading(file.path, file.snapshot.settings.max_pixels) as source:
+    page, shown = int(file.row["page"]), file.gallery.listing.display(file.entry)
+    with reading(file.path, file.gallery.settings.max_pixels) as source:
         header = source.header(page)
         source.pages[page] = header if with_profile else replace(header, profile=None)
         image = source.read(page, None, most_pixels if file.pixels > most_pixels else 0, shown)

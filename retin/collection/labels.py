@@ -15,7 +15,7 @@ import numpy as np
 from .examples import Example
 from ..images.drawing import decoded, encoded
 from ..images.pixels import resampled, size_of, working, working_size
-from ..indexing.snapshot import Snapshot
+from ..indexing.gallery import Gallery
 from ..store.arrays import packed, unpacked
 from ..store.turns import Row, add_turn, turns
 
@@ -37,41 +37,41 @@ class Label:
     turn: int = 0
 
 
-def _row(snapshot: Snapshot, label: Label) -> Row:
+def _row(gallery: Gallery, label: Label) -> Row:
     example = label.example
     image = None if example.pixels is None else encoded(example.pixels, "PNG")
     marked = None if example.marks is None else packed({"marks": np.rint(example.marks * 255).astype(np.uint8)})
     row = Row(int(label.answer), None, None, None, image, marked and zlib.compress(marked), label.name, label.is_check)
     if example.entry < 0:
         return row
-    item, page = snapshot.listing.entries[["item", "page"]][example.entry].item()
-    return row._replace(item=item, path=snapshot.listing.name(example.entry), page=page)
+    item, page = gallery.listing.entries[["item", "page"]][example.entry].item()
+    return row._replace(item=item, path=gallery.listing.name(example.entry), page=page)
 
 
-def save(snapshot: Snapshot, session: str, labels: list[Label]) -> None:
+def save(gallery: Gallery, session: str, labels: list[Label]) -> None:
     "Add one turn to a named session."
-    add_turn(snapshot.store, session, [_row(snapshot, label) for label in labels])
+    add_turn(gallery.store, session, [_row(gallery, label) for label in labels])
 
 
-def _example(snapshot: Snapshot, row: Row) -> Example | None:
+def _example(gallery: Gallery, row: Row) -> Example | None:
     "What a row is about; None while its picture is not in the collection."
-    pixels, entry, image = snapshot.settings.working_pixels, -1, None
+    pixels, entry, image = gallery.settings.working_pixels, -1, None
     if row.image:
         size = size_of(image := working(decoded(row.image), pixels))
-    elif (entry := snapshot.listing.holding(row.item or 0, row.path or b"")) >= 0:
-        box = snapshot.listing.entries["box"][entry]
+    elif (entry := gallery.listing.holding(row.item or 0, row.path or b"")) >= 0:
+        box = gallery.listing.entries["box"][entry]
         size = working_size(tuple(np.maximum(box[2:] - box[:2], 1)), pixels)
     else:
         return None
     marks = resampled(unpacked(zlib.decompress(row.marked))["marks"] / 255, size) if row.marked else None
-    return Example(snapshot, entry, image, marks)
+    return Example(gallery, entry, image, marks)
 
 
-def load(snapshot: Snapshot, session: str) -> list[Label]:
+def load(gallery: Gallery, session: str) -> list[Label]:
     "The labels of a named session that are awake, oldest first."
-    rows = turns(snapshot.store, session)
-    with snapshot.store.guarded():
-        found = [(_example(snapshot, row), row, turn) for turn, row in rows]
+    rows = turns(gallery.store, session)
+    with gallery.store.guarded():
+        found = [(_example(gallery, row), row, turn) for turn, row in rows]
         return [
             Label(example, Answer(row.answer), row.name, bool(row.is_check), turn)
             for example, row, turn in found

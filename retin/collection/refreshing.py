@@ -22,15 +22,15 @@ from ..store.locating import NotIndexed, is_default, is_superseded, same_place
 # %% ../../nbs/collection/refreshing.ipynb #6f2f359a
 def refreshed(collection: Collection) -> Collection:
     "`collection` if its folder has not changed, or else the folder indexed again with the same settings."
-    snapshot = collection.snapshot
+    gallery = collection.gallery
     if collection.settings.signature == VECTORS:
         return collection
-    if walk(collection.folder).fingerprint() == snapshot.facts.get("scan") and not is_superseded(snapshot.store):
+    if walk(collection.folder).fingerprint() == gallery.facts.get("scan") and not is_superseded(gallery.store):
         return collection
-    settings = dict(snapshot.facts.get("settings", {}))
+    settings = dict(gallery.facts.get("settings", {}))
     if (signature := settings.pop("signature", None)) == OWN:
-        signature = snapshot.own
-    store = None if is_default(snapshot.store) else collection.store
+        signature = collection.features.description.own
+    store = None if is_default(gallery.store) else collection.store
     return retin.index(collection.folder, signature, store, **settings)
 
 # %% ../../nbs/collection/refreshing.ipynb #11b1c378

@@ -6,7 +6,7 @@
 __all__ = ['Session']
 
 # %% ../../nbs/collection/sessions.ipynb #3fc85f78
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,57 +14,38 @@ from typing import Any
 
 import numpy as np
 
-from . import labels as stored
-from .estimating import FOLDS, ROUND, Estimate, of_classes, of_matches
+from .answers import Answers, by_class, yes_and_no
+from .estimating import ROUND, Estimate, held_out, of_classes, of_matches
 from .examples import Example, resolve
 from .labels import Answer, Label
-from .searching import WholeJudge, labelled, learner_for, scope, search
+from .searching import labelled, learner_for, scope, search
 from .sorting import ClassName, Sorter, check_names
 from .surveying import overview
 from ..errors import RetinError, choose
-from ..indexing.snapshot import Snapshot
+from ..indexing.features import Features
 from ..learning.active import STRATEGIES, Situation
 from ..learning.intervals import to_check
 from ..models.model import Model
-from ..results.ranking import Classes, Hit, Judge, Ranking
-from ..store.turns import forget_last_turn
+from ..results.classes import Classes
+from ..results.ranking import Hit, Ranking
 
 # %% ../../nbs/collection/sessions.ipynb #313de0d0
-def _key(snapshot: Snapshot, example: Example) -> tuple:
-    "What makes two labels be about the same thing."
-    subject = int(snapshot.nodes[example.entry]) if example.pixels is None else hash(example.pixels.tobytes())
-    return subject, None if example.marks is None else hash((example.marks > 0.5).tobytes())
+def _questions(features: Features, ranking: Ranking, answers: Answers, strategy: Callable, count: int) -> Ranking:
+    gallery, space, answered = features.gallery, features.space, answers.answered()
+    position = np.full(len(gallery), -1)  # in the ranking, of one entry for each original
+    position[gallery.originals[ranking.entries[::-1]]] = np.arange(len(ranking))[::-1]
+    position[answered] = -1
+    unasked = np.flatnonzero(position >= 0)
+    if count < 1 or not len(unasked):
+        return ranking[:0]
 
+    def alike(some: np.ndarray) -> np.ndarray:
+        return space.kernel(space.at(unasked[some]), space.at(np.concatenate([unasked[some], answered])))
 
-def _standing(snapshot: Snapshot, labels: list[Label]) -> dict[tuple, Label]:
-    "The answers that no later one has overruled."
-    by_subject: dict[int, dict[tuple, Label]] = {}
-    for label in labels:
-        subject, marks = key = _key(snapshot, label.example)
-        held = by_subject.setdefault(subject, {})
-        if marks is None and label.answer != Answer.YES:  # this speaks of the whole picture, boxes and all
-            held.clear()
-        elif marks is not None and label.answer == Answer.YES:
-            held.pop((subject, None), None)
-        held[key] = label
-    return {key: x for held in by_subject.values() for key, x in held.items() if x.answer != Answer.WITHDRAWN}
-
-
-def _in_order(snapshot: Snapshot, entries: np.ndarray) -> Ranking:
-    return Ranking.of(Judge(snapshot), entries, 1 / np.arange(1, len(entries) + 1))
-
-
-def _liked(labels: Collection[Label]) -> tuple[list[Example], list[Example]]:
-    yes, no = ([x.example for x in labels if x.answer == answer] for answer in (Answer.YES, Answer.NO))
-    return yes, no
-
-
-def _assigned(labels: Iterable[Label]) -> dict[ClassName, list[Example]]:
-    examples: dict[ClassName, list[Example]] = {}
-    for label in labels:
-        if label.answer in (Answer.CLASS, Answer.NONE_OF_THESE):
-            examples.setdefault(label.name, []).append(label.example)
-    return examples
+    yes, no = map(len, yes_and_no(answers.standing.values()))
+    rng = np.random.default_rng([gallery.settings.seed, yes + no])
+    situation = Situation(ranking.values[position[unasked]], alike, yes, no, rng)
+    return ranking.only(position[unasked[strategy(situation, count)]])
 
 # %% ../../nbs/collection/sessions.ipynb #f6cf52e3
 class Session:
@@ -72,38 +53,24 @@ class Session:
 
     def __init__(
         self,
-        snapshot: Snapshot,
+        features: Features,
         finder: Callable[..., Ranking],
         name: str | None,
         within: Any,
         learner: str | None,
         strategy: str | None,
     ) -> None:
-        self.name, self._snapshot, self._finder, self._learner = name, snapshot, finder, learner
-        self._strategy = choose(STRATEGIES, strategy or snapshot.settings.strategy, "strategy")
-        self._entries = scope(snapshot, within)
-        learner_for(snapshot, learner)
-        self._checks: set[int] = set()  # the nodes that `estimate` has asked about
-        self._set(stored.load(snapshot, name) if name else [])
+        self._features, self._gallery, self._finder = features, features.gallery, finder
+        self._strategy = choose(STRATEGIES, strategy or self._gallery.settings.strategy, "strategy")
+        learner_for(self._gallery, learner)  # refuses an unknown one
+        self.name, self._learner, self._answers = name, learner, Answers(self._gallery, name)
+        self.narrow(within)
 
-    def _set(self, labels: list[Label]) -> None:
-        self.labels, self._latest = labels, _standing(self._snapshot, labels)
-        self.like, self.unlike = _liked(self._latest.values())
-        self.assigned = _assigned(self._latest.values())
+    def _changed(self) -> None:
+        self.like, self.unlike = yes_and_no(self._answers.standing.values())
+        self.assigned = by_class(self._answers.standing.values())
         self._ranking: Ranking | None = None
         self._sorter: Sorter | None = None
-
-    def _add(self, labels: Iterable[Label]) -> None:
-        "Record, as one turn, those of `labels` that say something new."
-        new = []
-        for label in labels:
-            held = self._latest.get(key := _key(self._snapshot, label.example))
-            if not held or (held.answer, held.name) != (label.answer, label.name):
-                new.append(replace(label, is_check=key[0] in self._checks, turn=len(self.labels)))
-        if new and self.name:
-            stored.save(self._snapshot, self.name, new)
-        if new:
-            self._set(stored.load(self._snapshot, self.name) if self.name else self.labels + new)
 
     def __repr__(self) -> str:
         answers = f"{len(self.like)} yes, {len(self.unlike)} no"
@@ -113,59 +80,66 @@ class Session:
 
     @property
     def finds_objects(self) -> bool:
-        return not self._snapshot.settings.tile and any(example.marks is not None for example in self.like)
+        return not self._gallery.settings.tile and any(example.marks is not None for example in self.like)
+
+    def answer(
+        self,
+        like: Any = (),
+        unlike: Any = (),
+        classes: Mapping[ClassName, Any] | None = None,
+        skip: Any = (),
+        forget: Any = (),
+    ) -> None:
+        "Give answers of several kinds, as one step for `undo`; if one is refused, none is kept."
+        check_names(classes or {})
+        whole = partial(resolve, self._gallery, whole_hits=True)
+        liked, unliked = [self._boxed(example) for example in resolve(self._gallery, like)], whole(unlike)
+        sorted_ = {name: some for name, given in (classes or {}).items() if (some := whole(given))}
+        if self.assigned and (liked or unliked):
+            raise RetinError("this session sorts into classes; use `assign`, or start another for yes and no")
+        if sorted_ and (liked or unliked or self.like or self.unlike):
+            raise RetinError("this session has yes and no answers; use `label`, or start another for classes")
+        if liked:
+            labelled(self._gallery, liked, unliked)  # refuses a contradiction
+        if sorted_:
+            Sorter(self._features, sorted_, self._entries[:0])  # likewise
+        said = {Answer.YES: liked, Answer.NO: unliked, Answer.SKIPPED: whole(skip), Answer.WITHDRAWN: whole(forget)}
+        labels = [Label(one, answer) for answer, some in said.items() for one in some]
+        for name, some in sorted_.items():
+            labels += [Label(one, Answer.NONE_OF_THESE if name is None else Answer.CLASS, name) for one in some]
+        if self._answers.add(labels):
+            self._changed()
 
     def label(self, like: Any = (), unlike: Any = ()) -> None:
         "Give answers; together they are one step for `undo`."
-        snapshot = self._snapshot
-        liked, unliked = resolve(snapshot, like), resolve(snapshot, unlike, whole_hits=True)
-        if self.finds_objects:
-            liked = [self._boxed(example) for example in liked]
-        if liked:
-            labelled(snapshot, liked, unliked)  # refuses a contradiction
-        if self.assigned and (liked or unliked):
-            raise RetinError("this session sorts into classes; use `assign`, or start another for yes and no")
-        self._add([*(Label(one, Answer.YES) for one in liked), *(Label(one, Answer.NO) for one in unliked)])
+        self.answer(like, unlike)
 
     def assign(self, classes: Mapping[ClassName, Any]) -> None:
         "Put pictures in classes, which appear as they are named; None means none of these. It is one step for `undo`."
-        check_names(classes)
-        if self.like or self.unlike:
-            raise RetinError("this session has yes and no answers; use `label`, or start another for classes")
-        examples = {name: resolve(self._snapshot, given, whole_hits=True) for name, given in classes.items()}
-        Sorter(self._snapshot, examples, self._entries[:0])  # refuses a contradiction
-        answers = {name: Answer.NONE_OF_THESE if name is None else Answer.CLASS for name in examples}
-        self._add(Label(one, answers[name], name) for name, some in examples.items() for one in some)
+        self.answer(classes=classes)
 
     def skip(self, pictures: Any) -> None:
         "Do not ask about these again, and learn nothing from them."
-        self._add(Label(one, Answer.SKIPPED) for one in resolve(self._snapshot, pictures, whole_hits=True))
+        self.answer(skip=pictures)
 
     def forget(self, pictures: Any) -> None:
         "Withdraw all that was said of a picture, or of one box on it."
-        examples, subjects = resolve(self._snapshot, pictures, whole_hits=True), {key[0] for key in self._latest}
-        for subject, marks in (_key(self._snapshot, example) for example in examples):
-            if (subject, marks) not in self._latest and (marks is not None or subject not in subjects):
-                raise RetinError("there is no such answer to forget")
-        self._add(Label(one, Answer.WITHDRAWN) for one in examples)
-
-    def _boxed(self, example: Example) -> Example:
-        if example.marks is not None or example.entry < 0:
-            return example
-        return resolve(self._snapshot, Ranking.of(self.ranking().judge, np.array([example.entry]), np.ones(1)))[0]
+        self.answer(forget=pictures)
 
     def undo(self) -> None:
         "Take back the last call that gave or withdrew answers."
-        if self.name:
-            forget_last_turn(self._snapshot.store, self.name)
-        self._set(
-            stored.load(self._snapshot, self.name)
-            if self.name
-            else [x for x in self.labels if x.turn < self.labels[-1].turn]
-        )
+        self._answers.undo()
+        self._changed()
+
+    def _boxed(self, example: Example) -> Example:
+        "In a search for an object, a plain yes confirms the box that was found."
+        if not self.finds_objects or example.marks is not None or example.entry < 0:
+            return example
+        found = replace(self.ranking(), entries=np.array([example.entry]), values=np.ones(1))
+        return resolve(self._gallery, found)[0]
 
     def _ranked(self, like: list[Example], unlike: list[Example]) -> Ranking:
-        rank = self._finder if self.finds_objects else partial(search, self._snapshot)
+        rank = self._finder if self.finds_objects else partial(search, self._features)
         return rank(like, unlike, self._entries, self._learner)
 
     def ranking(self) -> Ranking:
@@ -177,7 +151,7 @@ class Session:
         return self._ranking
 
     def _sorted(self) -> Sorter:
-        self._sorter = self._sorter or Sorter(self._snapshot, self.assigned, self._entries)
+        self._sorter = self._sorter or Sorter(self._features, self.assigned, self._entries)
         return self._sorter
 
     def classes(self, reject: float = 0) -> Classes:
@@ -186,75 +160,50 @@ class Session:
 
     def model(self) -> Model:
         "What has been learned, to save or to apply to another folder."
-        if self.assigned:
-            self.classes()  # refuses a single class
-            return self._sorted().model
-        if not isinstance(judge := self.ranking().judge, WholeJudge):
-            raise RetinError("a session that finds an object cannot be made into a model")
-        return judge.model()
-
-    def _answered(self) -> np.ndarray:
-        "The nodes that need no asking."
-        return self._snapshot.nodes[[x.example.entry for x in self._latest.values() if x.example.entry >= 0]]
+        if not self.assigned:
+            return self.ranking().model()
+        self.classes()  # refuses a single class
+        return self._sorted().model
 
     def _verdicts(self, known: list[Label], checks: list[Label]) -> tuple[np.ndarray, np.ndarray]:
         "The log-odds that the `known` answers give each of some `checks`, and whether each proved true."
         at = np.searchsorted(self._entries, [x.example.entry for x in checks])
         if not self.assigned:
-            return self._ranked(*_liked(known)).values_of(self._entries[at]), np.array(
-                [x.answer == Answer.YES for x in checks]
-            )
-        sorter = Sorter(self._snapshot, _assigned(known), self._entries)
+            wanted = [x.answer == Answer.YES for x in checks]
+            return self._ranked(*yes_and_no(known)).values_of(self._entries[at]), np.array(wanted)
+        sorter = Sorter(self._features, by_class(known), self._entries)
         right = [sorter.names[guess] == x.name for guess, x in zip(sorter.sorting.classes[at], checks)]
         return sorter.sorting.log_odds[at], np.array(right)
 
     def estimate(self, margin: float = 0.1) -> Estimate:
         "How good the result is. Until each figure is known to within `margin`, its `checks` ask for more answers."
-        snapshot, told = self._snapshot, [x for x in self._latest.values() if x.answer != Answer.SKIPPED]
-        nodes, rng = snapshot.nodes[self._entries], np.random.default_rng([snapshot.settings.seed, len(self._latest)])
+        gallery, standing = self._gallery, self._answers.standing.values()
+        told = [x for x in standing if x.answer != Answer.SKIPPED]
+        originals, rng = gallery.originals[self._entries], np.random.default_rng([gallery.settings.seed, len(standing)])
         if self.assigned:
             self.classes()  # refuses a single class
         log_odds = self._sorted().sorting.log_odds if self.assigned else self.ranking().values_of(self._entries)
         checks = [x for x in told if x.is_check and x.example.entry in self._entries]
-        folds = [checks[first::FOLDS] for first in range(min(FOLDS, len(checks)))]
-        verdicts = [self._verdicts([x for x in told if x not in fold], fold) for fold in folds]
-        odds, outcomes = map(np.concatenate, zip((np.zeros(0), np.zeros(0, bool)), *verdicts))
-        is_open = ~np.isin(nodes, snapshot.nodes[[x.example.entry for x in told if x.example.entry >= 0]])
-        found = (of_classes if self.assigned else of_matches)(
-            log_odds[is_open], int((log_odds[~is_open] > 0).sum()), odds, outcomes, rng
-        )
+        is_open = ~np.isin(originals, gallery.originals[[x.example.entry for x in told if x.example.entry >= 0]])
+        estimate = of_classes if self.assigned else of_matches
+        settled = int((log_odds[~is_open] > 0).sum())
+        found = estimate(log_odds[is_open], settled, *held_out(told, checks, self._verdicts), rng)
         if all(figure.high - figure.low <= 2 * margin for figure in found.figures.values()):
             return found
-        askable = np.flatnonzero(~np.isin(nodes, self._answered()))
+        askable = np.flatnonzero(~np.isin(originals, self._answers.answered()))
         asked = self._entries[askable[to_check(log_odds[askable], ROUND, rng)]]
-        self._checks = set(snapshot.nodes[asked].tolist())
-        return replace(found, checks=_in_order(snapshot, asked).places())
+        self._answers.checks = set(gallery.originals[asked].tolist())
+        return replace(found, checks=Ranking.listing(gallery, asked).places())
 
     def questions(self, count: int = 10) -> Ranking:
         "The unanswered images most worth asking about."
-        snapshot, space, labelled, taken = (
-            self._snapshot,
-            self._snapshot.space,
-            self.like + self.unlike,
-            self._answered(),
-        )
-        if not labelled:
-            return _in_order(snapshot, self._sorted().questions(count, taken))
-        if not self.like:
-            return overview(snapshot, count, self._entries[~np.isin(snapshot.nodes[self._entries], taken)])
-        ranking = self.ranking()
-        position = np.full(len(space.rows), -1)  # in the ranking, of one entry for each node
-        position[snapshot.nodes[ranking.entries[::-1]]] = np.arange(len(ranking))[::-1]
-        position[taken] = -1
-        nodes = np.flatnonzero(position >= 0)
-
-        def alike(some: np.ndarray) -> np.ndarray:
-            return space.kernel(space.at(nodes[some]), space.at(np.concatenate([nodes[some], taken])))
-
-        rng = np.random.default_rng([snapshot.settings.seed, len(labelled)])
-        situation = Situation(ranking.values[position[nodes]], alike, len(self.like), len(self.unlike), rng)
-        chosen = position[nodes[self._strategy(situation, count)]] if len(nodes) and count > 0 else nodes[:0]
-        return Ranking.of(ranking.judge, ranking.entries[chosen], ranking.values[chosen])
+        if self.like:
+            return _questions(self._features, self.ranking(), self._answers, self._strategy, count)
+        answered = self._answers.answered()
+        if self.unlike:
+            unasked = ~np.isin(self._gallery.originals[self._entries], answered)
+            return overview(self._features, count, self._entries[unasked])
+        return Ranking.listing(self._gallery, self._sorted().questions(count, answered))
 
     def suggest(self, count: int = 10) -> list[Path | Hit]:
         "The paths of `questions`. A tile or a page of a longer file is a `Hit`, which can stand in for its path."
@@ -262,4 +211,5 @@ class Session:
 
     def narrow(self, within: Any) -> None:
         "Keep the answers, but rank and ask only `within`; None is the whole collection."
-        self._entries, self._ranking, self._sorter = scope(self._snapshot, within), None, None
+        self._entries = scope(self._gallery, within)
+        self._changed()

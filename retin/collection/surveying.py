@@ -8,51 +8,52 @@ __all__ = ['sample_of', 'overview', 'outliers']
 # %% ../../nbs/collection/surveying.ipynb #fbd3ff46
 import numpy as np
 
-from ..indexing.snapshot import Snapshot
+from ..indexing.features import Features
+from ..indexing.gallery import Gallery
 from ..neighbours.index import nearest, without_self
 from ..quantise.elbg import elbg
-from ..results.ranking import Judge, Ranking
+from ..results.ranking import Ranking
 from ..runtime import in_slices
 
 # %% ../../nbs/collection/surveying.ipynb #178cec02
-def sample_of(snapshot: Snapshot, entries: np.ndarray, count: int) -> np.ndarray:
+def sample_of(gallery: Gallery, entries: np.ndarray, count: int) -> np.ndarray:
     "A seeded sample of `entries`, without copies."
     return (
-        entries[snapshot.listing.only(entries).drawn(count)]
-        if len(entries) < len(snapshot.listing)
-        else snapshot.listing.drawn(count)
+        entries[gallery.listing.only(entries).drawn(count)]
+        if len(entries) < len(gallery.listing)
+        else gallery.listing.drawn(count)
     )
 
 
-def overview(snapshot: Snapshot, count: int, entries: np.ndarray) -> Ranking:
+def overview(features: Features, count: int, entries: np.ndarray) -> Ranking:
     "A diverse sample of `entries`."
-    entries = sample_of(snapshot, entries, max(2000, 2 * count))
+    gallery = features.gallery
+    entries = sample_of(gallery, entries, max(2000, 2 * count))
     if count < 1 or not len(entries):
-        return Ranking.of(Judge(snapshot), entries[:0], np.zeros(0))
-    vectors, seed = snapshot.space.at(snapshot.nodes[entries]), snapshot.settings.seed
-    vectors = np.sqrt(vectors) if snapshot.recipe["kernel"] == "chi2" else vectors
+        return Ranking(gallery, entries[:0], np.zeros(0))
+    vectors, seed = features.space.at(entries), gallery.settings.seed
+    vectors = np.sqrt(vectors) if features.description.recipe["kernel"] == "chi2" else vectors
     if vectors.shape[1] > 128:
         vectors = vectors @ np.random.default_rng(seed).standard_normal((vectors.shape[1], 128), np.float32)
     book = elbg(vectors, count, seed=seed, tolerance=0.01)
     cells = book.assign(vectors)
     by_distance = np.argsort(((vectors - book.words[cells]) ** 2).sum(1), kind="stable")
     used, first = np.unique(cells[by_distance], return_index=True)
-    return Ranking.of(Judge(snapshot), entries[by_distance[first]], book.masses[used] / len(entries))
+    return Ranking(gallery, entries[by_distance[first]], book.masses[used] / len(entries))
 
 # %% ../../nbs/collection/surveying.ipynb #d2b5fcae
-def outliers(snapshot: Snapshot, entries: np.ndarray) -> Ranking:
+def outliers(features: Features, entries: np.ndarray) -> Ranking:
     "`entries`, least typical first."
-    space, drawn = snapshot.space, snapshot.nodes[sample_of(snapshot, entries, 4000)]
-    others, nodes, near = space.at(drawn), snapshot.nodes[entries], min(5, len(drawn) - 1)
+    gallery, space = features.gallery, features.space
+    drawn = gallery.originals[sample_of(gallery, entries, 4000)]
+    others, originals, near = space.at(drawn), gallery.originals[entries], min(5, len(drawn) - 1)
     if near < 1:
-        return Ranking.of(Judge(snapshot), entries, np.zeros(len(entries)))
+        return Ranking(gallery, entries, np.zeros(len(entries)))
 
     def remoteness(part: slice) -> np.ndarray:
-        found, gaps = nearest(space.at(nodes[part]), others, near + 1, space.distance)
-        return np.sqrt(gaps[without_self(drawn[found], nodes[part])]).reshape(-1, near).mean(1)
+        found, gaps = nearest(space.at(originals[part]), others, near + 1, space.distance)
+        return np.sqrt(gaps[without_self(drawn[found], originals[part])]).reshape(-1, near).mean(1)
 
-    remote = np.concatenate(in_slices(remoteness, len(nodes), 1024))
+    remote = np.concatenate(in_slices(remoteness, len(entries), 1024))
     remote -= np.median(remote)
-    return Ranking.of(
-        Judge(snapshot), entries, remote / max(1.48 * np.median(np.abs(remote)), 0.1 * remote.std(), 1e-9) - 3
-    )
+    return Ranking(gallery, entries, remote / max(1.48 * np.median(np.abs(remote)), 0.1 * remote.std(), 1e-9) - 3)

@@ -21,8 +21,8 @@ from numpy.typing import ArrayLike
 from .collection import Collection
 from ..errors import RetinError
 from ..files import PathLike, absolute
+from ..indexing.features import read_features
 from ..indexing.refresh import remembered
-from ..indexing.snapshot import Snapshot
 from ..settings import Settings, defaults
 from ..signatures.choosing import VECTORS
 from ..store.arrays import new_table
@@ -75,4 +75,4 @@ def from_vectors(
         weakref.finalize(place, shutil.rmtree, place.path, ignore_errors=True)
     with place.writing():
         _fill(place, names, vectors, chosen)
-        return Collection(Snapshot(place))
+        return Collection(read_features(place))

@@ -99,12 +99,12 @@ def outgrown(table: Table, items: np.ndarray) -> bool:
     return table.trained > 0 and new > max(len(items) - new, table.trained // 2)
 
 
-def _table_for(store: Store, reader: Reader, describer: Whole, items: np.ndarray) -> Table:
+def _table_for(store: Store, reader: Reader, describer: Whole, items: np.ndarray, keeps_codebooks: bool) -> Table:
     with store.transaction() as db:
         fitting = [t for t in tables(store, db) if (t.role, t.recipe) == (describer.role, describer.recipe())]
     if fitting and not outgrown(fitting[0], items):
         return fitting[0]
-    is_fixed = describer.role == "whole" and describer.signature.learned  # a model brings its own codebooks
+    is_fixed = keeps_codebooks or describer.role == "whole" and describer.signature.learned  # as a model's are
     learned = (describer.signature if is_fixed else describer.signature.fit(StoreSample(store, reader))).learned
     return new_table(store, describer.role, describer.recipe(), learned, items)
 
@@ -118,12 +118,12 @@ def _commit(store: Store, targets: list[Table], results: list[tuple[int, tuple]]
     results.clear()
 
 
-def describe(store: Store, reader: Reader, describers: list[Whole]) -> list[Table]:
+def describe(store: Store, reader: Reader, describers: list[Whole], keeps_codebooks: bool = False) -> list[Table]:
     "For each describer, a table with a row for every readable item; whole images also get their thumbnails."
     entries = reader.listing.drawn()
     items = reader.listing.entries["item"][entries]
     with serial_products():
-        targets = [_table_for(store, reader, describer, items) for describer in describers]
+        targets = [_table_for(store, reader, describer, items, keeps_codebooks) for describer in describers]
         with store.guarded():
             fitted = [type(d)(d.signature.knowing(table.learned())) for d, table in zip(describers, targets)]
             held = [table.columns()["item"] for table in targets]

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .relevance import short_list
+from .shortlist import short_list
 
 # %% ../../nbs/learning/active.ipynb #5d2cd756
 @dataclass(frozen=True, eq=False)

@@ -14,9 +14,10 @@ import numpy as np
 
 from .calibration import CERTAIN, class_log_odds
 from .diffusion import Diffusion, neighbours
-from .distances import unit
+from .distances import Distance, unit
 from .gaussian_process import Posterior, left_out, one_hot
 from .kernels import Gaussian
+from .learners import Learner, refinement
 
 # %% ../../nbs/learning/piles.ipynb #fa58f4e7
 LARGEST_PILE = 4000  # its kernel takes 64 MB
@@ -37,7 +38,7 @@ class Pile:
     "Some vectors, and the kernel between them."
 
     def __init__(self, vectors: np.ndarray, likeness: Gaussian, with_graph: bool = True) -> None:
-        self.vectors = rows = vectors
+        self.vectors, self.likeness, rows = vectors, likeness, vectors
         if vectors.shape[1] > HUB_PRONE:
             rows = unit(vectors - vectors.mean(0))
             likeness = Gaussian.fitted(likeness.distance, rows[:: len(rows) // 100 + 1])
@@ -52,9 +53,23 @@ class Pile:
     def _inverse(self) -> np.ndarray:
         return np.linalg.inv(self._appearance + np.float32(LABEL_NOISE) * np.eye(len(self.kernel), dtype=np.float32))
 
-    def opinions(self, posterior: Posterior) -> tuple[np.ndarray, np.ndarray]:
+    def _between(self, few: np.ndarray, many: np.ndarray) -> np.ndarray:
+        return self.kernel[few][:, many]
+
+    def _one_against_the_rest(self, posterior: Posterior, learner: Learner) -> np.ndarray:
+        "A yes/no learner's score for each class, on the scale of the posterior's."
+        kernel: Distance = self._between
+        rows, classes, trust = np.arange(len(self.kernel)), posterior.targets.T > 0, np.ones(len(posterior.answered))
+        if learner is refinement:  # it weighs the bins themselves
+            kernel, rows = self.likeness, self.vectors
+        scores = np.column_stack([learner(kernel, rows[posterior.answered], liked, trust)(rows) for liked in classes])
+        scores -= scores.mean(1, keepdims=True)
+        return scores * posterior.means.std() / (scores.std() + 1e-9)
+
+    def opinions(self, posterior: Posterior, learner: Learner | None = None) -> tuple[np.ndarray, np.ndarray]:
         "Each picture's score for each class, by the graph and then by the second opinion."
-        first = posterior.means - posterior.means.mean(0) / 2  # or a class wins by having more answers
+        means = self._one_against_the_rest(posterior, learner) if learner else posterior.means
+        first = means - means.mean(0) / 2  # or a class wins by having more answers
         guesses = first.argmax(1)
         guesses[posterior.answered] = posterior.targets.argmax(1)
         targets = np.eye(first.shape[1], dtype=np.float32)[guesses]
@@ -64,10 +79,10 @@ class Pile:
         "After the pictures `answered` are put in `classes`, which are numbered from 0."
         return Posterior(self.kernel, answered, one_hot(classes, classes.max(initial=0) + 1))
 
-    def sorted(self, answered: np.ndarray, classes: np.ndarray) -> Sorting:
+    def sorted(self, answered: np.ndarray, classes: np.ndarray, learner: Learner | None = None) -> Sorting:
         "Every picture's class; what the user said stands."
         posterior = self.posterior(answered, classes)
-        first, second = self.opinions(posterior)
+        first, second = self.opinions(posterior, learner)
         scores = first + SECOND_OPINION * second
         guesses, log_odds = scores.argmax(1), class_log_odds(scores, second, posterior, self.near)
         guesses[answered], log_odds[answered] = classes, CERTAIN
