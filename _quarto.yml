@@ -43,7 +43,8 @@ website:
       - section: Regions and objects
         contents: [colour/gradient.ipynb, regions/watershed.ipynb, regions/membership.ipynb, regions/fuzzy.ipynb,
                    regions/graphs.ipynb, regions/matching.ipynb, detection/regionsets.ipynb, detection/regional.ipynb,
-                   detection/parts.ipynb, detection/outlines.ipynb, detection/candidates.ipynb, detection/objects.ipynb]
+                   detection/parts.ipynb, detection/outlines.ipynb, detection/candidates.ipynb, detection/objects.ipynb,
+                   detection/unseen.ipynb]
       - section: Colour spaces and contours
         contents: [colour/primaries.ipynb, colour/spaces.ipynb, colour/neighbours.ipynb, colour/selectors.ipynb,
                    colour/selection.ipynb, colour/comparison.ipynb, regions/contours.ipynb, regions/enclosing.ipynb,

@@ -9,9 +9,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 import retin
+from retin.metrics import iou
 
 KINDS = {kind: [f"{kind}/0.jpg", f"{kind}/1.jpg"] for kind in ("brick", "cat", "rocket")}
 
@@ -265,3 +267,37 @@ def test_estimating_a_find_and_explaining_a_class(photos, cups):
     session.label([path for path in checks if path in cups], [path for path in checks if path not in cups])
     assert session.estimate().checked == 10
     assert np.asarray(photos.classify(KINDS)["cat"][3].explain()).max() > 0
+
+
+def test_a_model_of_an_object_scores_alike_in_any_folder(command, photos, sample, cups, tmp_path):
+    like = [f"--like={path}:{','.join(map(str, box))}" for path, box in list(cups.items())[:4]]
+    assert not command("find", sample, *like, "--no-refresh", "--save-model", "cups.retin")[0]
+    model, (path, box) = retin.load_model(tmp_path / "cups.retin"), list(cups.items())[7]
+    scenes = {hit.path: hit for hit in model.apply(sample / "scenes")}
+    assert set(list(scenes)[:14]) == set(cups) and iou(scenes[path].box, box) > 0.5
+    (tmp_path / "one").mkdir()
+    shutil.copy(path, tmp_path / "one")
+    (alone,) = model.apply(tmp_path / "one")
+    assert alone.box == scenes[path].box and alone.score == pytest.approx(scenes[path].score, abs=1e-4)
+    assert "reject is for a model of classes" in command("apply", "cups.retin", "one", "--reject", 0.5)[0]
+
+
+def test_a_model_shows_deep_frames_as_it_learned_them(tmp_path):
+    rng, wave = np.random.default_rng(0), np.sin(np.arange(64) / 3) + 1
+    for name, peak in ("dim", 300), ("bright", 1400):
+        (tmp_path / name).mkdir()
+        for n in range(6):
+            tifffile.imwrite(tmp_path / name / f"{n}.tif", rng.poisson(np.outer(wave, wave) * peak / 4).astype("u2"))
+    model = retin.index(tmp_path, "paper").classify({"dim": "dim/0.tif", "bright": "bright/0.tif"})["dim"].model()
+    together, alone = model.apply(tmp_path)["dim"], model.apply(tmp_path / "dim")["dim"]
+    assert len(together) == 6 and np.allclose(together.scores, alone.scores, atol=1e-4)
+
+
+def test_answers_of_several_kinds_are_one_step(photos):
+    session = photos.session()
+    with pytest.raises(retin.RetinError, match="no such example"):
+        session.answer(like="cat/0.jpg", unlike="brick/0.jpg", skip="missing.jpg")
+    assert not session.like and not session.unlike
+    session.answer(like="cat/0.jpg", unlike="brick/0.jpg", skip="cat/1.jpg")
+    session.undo()
+    assert not session.like and not session.unlike

@@ -102,7 +102,7 @@ def apply(
         _check_tables(save)
         _report_classes(loaded.apply(folder, reject), long, null, save, copy_to)
     else:
-        report(loaded.apply(folder), 0, True, long, null, save, None, copy_to)
+        report(loaded.apply(folder, reject), 0, True, long, null, save, None, copy_to)
 
 
 @commands.command()

@@ -24,8 +24,7 @@ Subject = tuple[int, int | None]  # a picture, and perhaps marks on it
 
 
 def subject_of(example: Example) -> Subject:
-    picture = int(example.origin.originals[example.entry]) if example.pixels is None else hash(example.pixels.tobytes())
-    return picture, None if example.marks is None else hash((example.marks > 0.5).tobytes())
+    return example.picture, None if example.marks is None else hash((example.marks > 0.5).tobytes())
 
 
 def standing(labels: Iterable[Label]) -> dict[Subject, Label]:

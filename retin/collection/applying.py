@@ -13,7 +13,7 @@ import weakref
 import numpy as np
 
 from .collection import Collection
-from .indexing import index
+from .indexing import indexed
 from .sorting import classes_of
 from ..errors import RetinError
 from ..files import PathLike
@@ -33,9 +33,8 @@ def _described(model: Model, folder: PathLike | Collection) -> Features:
     signature, store = model.description.signature, tempfile.mkdtemp(prefix="retin-")
     others = {name: value for name, value in model.description.settings.items() if name != "signature"}
     try:
-        features = index(
-            folder.folder if isinstance(folder, Collection) else folder, signature, store, **others
-        ).features
+        place = folder.folder if isinstance(folder, Collection) else folder
+        features = indexed(place, signature, store, others, typical=model.description.typical).features
     except BaseException:
         shutil.rmtree(store, ignore_errors=True)
         raise
@@ -55,6 +54,8 @@ def apply(
     reject: float = 0,  # pictures less likely than this go under None
 ) -> Ranking | Classes:
     "A model's ranking of a folder, or a ranking for each of its classes. Nothing is written there."
+    if reject and not getattr(model, "classes", True):
+        raise RetinError("reject is for a model of classes; cut this one's ranking on its probabilities")
     if isinstance(model, ObjectModel):
         return _found(model, _described(model, folder))
     if not isinstance(model, ImageModel):

@@ -41,6 +41,11 @@ class Example:
         "Whether its vector is one of the collection's."
         return self.entry >= 0 and self.marks is None
 
+    @property
+    def picture(self) -> int:
+        "The same number for all examples in one picture, or in copies of it."
+        return int(self.origin.originals[self.entry]) if self.pixels is None else hash(self.pixels.tobytes())
+
     def image(self) -> np.ndarray:
         return self.origin.image(self.entry) if self.pixels is None else self.pixels
 

@@ -13,15 +13,17 @@ import numpy as np
 
 from .examples import Example
 from .searching import labelled, learner_for, pinned
-from ..detection.candidates import learn_detector
+from ..detection.candidates import learn_detector, region_training
 from ..detection.objects import SHORT, TUNINGS, Tuning, object_scores
-from ..detection.parts import ObjectExample
+from ..detection.parts import ObjectExample, together
 from ..detection.regional import object_example, region_set, staged
 from ..detection.regionsets import RegionSet
+from ..detection.unseen import depth, unseen
 from ..errors import RetinError
 from ..indexing.features import Features
 from ..indexing.gallery import Gallery
 from ..indexing.regions import RegionIndex
+from ..learning.boundary import cut_at
 from ..learning.calibration import match_log_odds
 from ..learning.learners import knn, refinement, svm
 from ..models.objects import ObjectModel, taught_objects
@@ -41,6 +43,17 @@ def _cut_up(index: RegionIndex, example: Example) -> list[ObjectExample]:
         scenes = staged(example.image()) if example.marks is None else [(example.image(), example.marks)]
         known = index.examples[key] = [object_example(index.signature, *scene) for scene in scenes]
     return known
+
+
+def _by_picture(index: RegionIndex, like: list[Example]) -> tuple[list[list[ObjectExample]], list[ObjectExample]]:
+    "The marked examples of each picture; and the cropped ones."
+    marked, cropped = dict[int, list[ObjectExample]](), []
+    for example, scenes in zip(like, threads().map(partial(_cut_up, index), like)):
+        if example.marks is None:
+            cropped += scenes
+        else:
+            marked.setdefault(example.picture, []).extend(scenes)
+    return list(map(together, marked.values())), cropped
 
 
 def _lacking(index: RegionIndex, example: Example) -> RegionSet:
@@ -79,9 +92,10 @@ def find(
     gallery, tuning = features.gallery, TUNINGS.get(index.signature.name, Tuning())
     kinds = None if constraints is None else (constraints,) if isinstance(constraints, str) else tuple(constraints)
     labels, chosen = labelled(gallery, like, unlike), learner_for(gallery, learner)
-    examples = [one for some in threads().map(partial(_cut_up, index), like) for one in some]
-    lacking = [_lacking(index, example) for example in unlike]
-    learn = partial(learn_detector, examples, lacking, _ordinary(gallery, index, labels), parts=parts, kinds=kinds)
+    pictures, cropped = _by_picture(index, like)
+    examples = [example for picture in pictures for example in picture] + cropped
+    lacking, ordinary = [_lacking(index, example) for example in unlike], _ordinary(gallery, index, labels)
+    learn = partial(learn_detector, examples, lacking, ordinary, parts=parts, kinds=kinds)
     detector = learn(chosen, size_leeway=tuning.size_leeway)
     mistakes = detector.candidates(RegionSet.joined(lacking)).vectors if lacking else detector.objects[:0]
 
@@ -90,6 +104,12 @@ def find(
     by_image[index.rows[readable]] = labels[readable]
     among = np.unique(index.rows[entries if len(entries) and len(readable) > SHORT else readable])
     scores = object_scores(detector, mistakes, index.images, by_image, among, nodes, tuning.neighbour_weight)
+    if len(pictures) > 1 and len(unlabelled := among[by_image[among] == 0]):
+        some = index.images.take(unlabelled[:: len(unlabelled) // SHORT + 1])
+        hidden = unseen(pictures, lambda rest: region_training(rest, lacking, ordinary).fit(svm), detector, some)
+        above = int((scores[unlabelled] > 0).sum())
+        if (deep := depth(hidden, above, len(unlabelled))) != above:
+            scores -= cut_at(deep, scores[unlabelled])
     log_odds = np.zeros(len(scores))
     log_odds[among] = pinned(match_log_odds(scores[among], by_image[among] == 0), by_image[among])
 

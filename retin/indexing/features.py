@@ -47,4 +47,4 @@ def read_features(store: Store, own: Signature | None = None, device: str = defa
             table = {table.id: table for table in tables(store, db)}[facts["table"]]
             listing, recipe, learned, columns = published(store, facts), table.recipe, table.learned(), table.columns()
     gallery = Gallery(store, defaults.but(**chosen, device=device), listing, facts)
-    return Features(gallery, Description(chosen, recipe, learned, own, device), columns)
+    return Features(gallery, Description(chosen, recipe, learned, facts.get("typical", {}), own, device), columns)

@@ -19,12 +19,13 @@ from ..errors import RetinError
 from .describing import NothingReadable, Regional, Whole, describe
 from .reading import BLANK, Reader
 from .scanning import Scan, catalogue
+from ..models.description import Typical
 from ..settings import Settings
 from ..signatures.protocol import Signature
 from ..store.arrays import rows_of, tables
 from ..store.catalogue import Store, StoreError, recall, remember
 from ..store.following import follow
-from ..store.items import mark_blank, plan
+from ..store.items import mark_blank, plan, typical_pages
 from ..store.listing import Listing, listed, publish, published, remove_unlisted
 from ..store.thumbnails import erase_thumbnails
 
@@ -79,13 +80,15 @@ def _switch(store: Store, listing: Listing, scan: Scan, facts: dict[str, Any]) -
     remove_unlisted(store)
 
 
-def _refresh(store: Store, scan: Scan, whole: Signature, regions: bool, executor: Executor) -> None:
+def _refresh(
+    store: Store, scan: Scan, whole: Signature, regions: bool, executor: Executor, typical: Typical | None
+) -> None:
     settings, fingerprint = whole.settings, scan.fingerprint()
     describers = [Whole(whole), Regional(whole.for_regions())]
     with store.transaction() as db:
         regions = regions or any(table.recipe == describers[1].recipe() for table in tables(store, db))
     catalogue(store, scan, settings, executor)
-    reader, described = Reader(plan(store, settings), settings, executor), None
+    reader, described = Reader(plan(store, settings, typical), settings, executor), None
     with suppress(NothingReadable):
         described = describe(store, reader, describers[: 1 + regions])[0]
     _note_failures(store, reader, scan)
@@ -96,6 +99,7 @@ def _refresh(store: Store, scan: Scan, whole: Signature, regions: bool, executor
     facts = {
         "settings": remembered(settings),
         "table": described.id,
+        "typical": typical_pages(store) if typical is None else typical,
         "scan": fingerprint,
         "skipped": sorted((os.fsdecode(name), reason) for name, reason in scan.skipped.items()),
         "unsupported": scan.unsupported,
@@ -103,7 +107,9 @@ def _refresh(store: Store, scan: Scan, whole: Signature, regions: bool, executor
     _switch(store, reader.listing.only(rows >= 0), scan, facts)
 
 # %% ../../nbs/indexing/refresh.ipynb #00e685ca
-def refresh(store: Store, scan: Scan, whole: Signature, regions: bool, executor: Executor) -> None:
+def refresh(
+    store: Store, scan: Scan, whole: Signature, regions: bool, executor: Executor, typical: Typical | None = None
+) -> None:
     "Bring a store that is locked for writing up to date, with the settings of the signature `whole`."
     with _trying(store, whole.settings):
-        _refresh(store, scan, whole, regions, executor)
+        _refresh(store, scan, whole, regions, executor, typical)

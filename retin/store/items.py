@@ -4,19 +4,20 @@
 
 # %% auto #0
 __all__ = ['Identity', 'stamps', 'record', 'mark_missing', 'mark_blank', 'digests', 'number_paths', 'windows', 'deep_pages',
-           'plan']
+           'typical_pages', 'plan']
 
 # %% ../../nbs/store/items.ipynb #c51b9cf1
 import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any, NamedTuple
 
-from ..images.channels import Display, Survey, displays
+from ..images.channels import Display, Survey, displays, typical
 from ..images.pixels import Box, Size
 from ..images.ranges import Extent
+from ..models.description import Typical
 from ..settings import Settings
 from .catalogue import Store
 from .listing import Listing, hashed, listed
@@ -117,7 +118,22 @@ def deep_pages(db: sqlite3.Connection) -> dict[Size, dict[tuple[bytes, int], Sur
     return by_size
 
 
-def plan(store: Store, settings: Settings) -> Listing:
+def typical_pages(store: Store) -> Typical:
+    "What a model must remember of the deep pages, to show others in the same way."
+    with store.transaction() as db:
+        by_size = deep_pages(db)
+    return {str(size): list(map(json.dumps, typical([*pages.values()]))) for size, pages in by_size.items()}
+
+
+def _displays(size: Size, pages: list[Survey], channels: str, model: Typical | None) -> list[Display]:
+    "Pages are shown among their siblings, or each beside those that a `model` has seen."
+    if model is None:
+        return displays(pages, channels)
+    seen = list(map(_survey, model.get(str(size)) or chain(*model.values())))
+    return [displays([*seen, page], channels)[-1] for page in pages]
+
+
+def plan(store: Store, settings: Settings, model: Typical | None = None) -> Listing:
     "The entries that the catalogued files should have; new items get their numbers."
 
     def draw_of(*key: Any) -> int:  # with 0.0 for no display, draws and codebooks are the same in every format
@@ -125,8 +141,8 @@ def plan(store: Store, settings: Settings) -> Listing:
 
     with store.transaction(write=True) as db:
         shown: dict[tuple[bytes, int], Display] = {}
-        for surveys in deep_pages(db).values():
-            shown.update(zip(surveys, displays(list(surveys.values()), settings.channels)))
+        for size, surveys in deep_pages(db).items():
+            shown.update(zip(surveys, _displays(size, list(surveys.values()), settings.channels, model)))
         items = {draw_of(*key): 0 if blank else item for item, *key, blank in db.execute("SELECT * FROM items")}
 
         def rows() -> Iterator[tuple]:
