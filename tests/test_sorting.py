@@ -288,8 +288,8 @@ def test_a_model_shows_deep_frames_as_it_learned_them(tmp_path):
         (tmp_path / name).mkdir()
         for n in range(6):
             tifffile.imwrite(tmp_path / name / f"{n}.tif", rng.poisson(np.outer(wave, wave) * peak / 4).astype("u2"))
-    model = retin.index(tmp_path, "paper").classify({"dim": "dim/0.tif", "bright": "bright/0.tif"})["dim"].model()
-    together, alone = model.apply(tmp_path)["dim"], model.apply(tmp_path / "dim")["dim"]
+    model = retin.index(tmp_path, "paper").search("dim/0.tif", "bright/0.tif").model()
+    together, alone = model.apply(tmp_path).matches, model.apply(tmp_path / "dim")
     assert len(together) == 6 and np.allclose(together.scores, alone.scores, atol=1e-4)
 
 
