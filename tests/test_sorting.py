@@ -91,6 +91,15 @@ def test_rejecting_and_a_named_learner(photos):
     assert accuracy(photos.classify(KINDS, within=["brick", "cat"], learner="knn")) == 1
 
 
+def test_kinds_that_nobody_named_are_rejected():
+    today, tomorrow = blobs(600, 12), blobs(300, 12, seed=1)
+    session = today.session()
+    session.assign({str(kind): today.named(f"{kind}/").paths[-3:] for kind in range(2, 10)})
+    for classes in session.classes(reject=0.5), session.model().apply(tomorrow, reject=0.5):
+        assert {path.parent.name for path in classes[None].paths} == {"0", "1", "10", "11"}
+        assert accuracy({name: classes[name] for name in classes if name}) == 1
+
+
 def test_matches_are_cut_on_probabilities(photos, cups):
     for hits in photos.search("cat/0.jpg", "brick/0.jpg"), photos.find(list(cups.items())[:3]):
         chances = hits.probabilities

@@ -16,7 +16,7 @@ from .searching import learner_for, taught_by
 from .surveying import sample_of
 from ..errors import RetinError
 from ..indexing.features import Features
-from ..learning.calibration import CERTAIN, probability
+from ..learning.calibration import CERTAIN, logit, probability
 from ..learning.gaussian_process import most_informative
 from ..learning.piles import LARGEST_PILE, Pile, Sorting
 from ..models.images import ImageModel, taught_classes
@@ -85,11 +85,12 @@ class Sorter:
         "Of `entries`."
         originals = self.originals[self.entries]
         places = np.searchsorted(self.members, originals).clip(max=len(self.members) - 1)
-        classes, log_odds = (values[places] for values in self._sorted_pile)
+        sorting = Sorting(*(values[places] for values in self._sorted_pile))
         for part in np.array_split(rest := np.flatnonzero(self.members[places] != originals), len(rest) // 16384 + 1):
             if len(part):
-                classes[part], log_odds[part] = self.model.predict(self.features.space.at(originals[part]))
-        return Sorting(classes, log_odds)
+                for values, predicted in zip(sorting, self.model.predict(self.features.space.at(originals[part]))):
+                    values[part] = predicted
+        return sorting
 
     def questions(self, count: int, passed: np.ndarray) -> np.ndarray:
         "The entries most worth asking about, leaving out the originals `passed`."
@@ -113,6 +114,8 @@ def classes_of(
     "A ranking for each class; pictures less likely than `reject` go under None."
     if isinstance(reject, bool) or not 0 <= reject < 1:
         raise RetinError(f"reject is a probability, such as 0.5; got {reject!r}")
+    if reject:  # so the picture may be of no named class
+        sorting = sorting._replace(log_odds=logit(probability(sorting.log_odds) * sorting.familiarity))
     is_sure, classes = probability(sorting.log_odds) >= reject, Classes()
     for name in dict.fromkeys([*names, None] if reject else names):
         own = sorting.classes == (names.index(name) if name in names else -1)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .calibration import CERTAIN, class_log_odds
+from .calibration import CERTAIN, class_log_odds, familiarity
 from .diffusion import Diffusion, neighbours
 from .distances import Distance, unit
 from .gaussian_process import Posterior, left_out, one_hot
@@ -32,6 +32,7 @@ class Sorting(NamedTuple):
 
     classes: np.ndarray
     log_odds: np.ndarray
+    familiarity: np.ndarray  # the chance that it is of any named class
 
 
 class Pile:
@@ -85,8 +86,9 @@ class Pile:
         first, second = self.opinions(posterior, learner)
         scores = first + SECOND_OPINION * second
         guesses, log_odds = scores.argmax(1), class_log_odds(scores, second, posterior, self.near)
-        guesses[answered], log_odds[answered] = classes, CERTAIN
-        return Sorting(guesses, log_odds)
+        familiar = familiarity(posterior, guesses)
+        guesses[answered], log_odds[answered], familiar[answered] = classes, CERTAIN, 1
+        return Sorting(guesses, log_odds, familiar)
 
 # %% ../../nbs/learning/piles.ipynb #f84d7fee
 SUSPECT_NOISE, SUSPECT_LEAD = 15.0, 0.3

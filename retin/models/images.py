@@ -40,20 +40,25 @@ class ImageModel(Model):
     weights: np.ndarray = field(repr=False)
     width: float = field(repr=False)  # of the kernel
     calibration: np.ndarray = field(repr=False)  # the slope and offset from a margin to log-odds
+    familiar: np.ndarray = field(repr=False)  # the weights that give familiarity
 
     def _likeness(self, vectors: np.ndarray) -> np.ndarray:
         "In double precision; in single, a score would depend on its batch."
         kernel = Gaussian(distance_named(self.description.recipe["kernel"]), self.width)
         return kernel(np.asarray(vectors, float), self.examples.astype(float))
 
+    def _weighed(self, vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return np.vstack(in_slices(lambda part: self._likeness(vectors[part]) @ weights, len(vectors), 512))
+
     def scores(self, vectors: np.ndarray) -> np.ndarray:
         "For each vector and each class."
-        return np.vstack(in_slices(lambda part: self._likeness(vectors[part]) @ self.weights, len(vectors), 512))
+        return self._weighed(vectors, self.weights)
 
     def predict(self, vectors: np.ndarray) -> Sorting:
         "The class of each vector, and the log-odds that it is right; for yes and no, the log-odds of yes."
-        scores = self.scores(vectors)
-        return Sorting(scores.argmax(1), np.polyval(self.calibration, margins(scores)))
+        both = self._weighed(vectors, np.column_stack([self.weights, self.familiar]))
+        scores, familiarity = both[:, :-1], both[:, -1].clip(0, 1)
+        return Sorting(scores.argmax(1), np.polyval(self.calibration, margins(scores)), familiarity)
 
     @cached_property
     def _inverse(self) -> np.ndarray:
@@ -97,7 +102,8 @@ def taught_classes(
     right = np.append(chances * (guesses.argmax(1) == sorting.classes), TIE_IS_RIGHT)
     line = platt(np.append(margins(guesses), 0), right, np.append(np.ones(len(vectors)), TIES * len(vectors)))
     line[0] = max(line[0], 1)  # a larger lead is never less sure, whatever a tiny pile suggests
-    return ImageModel(description, names, vectors, inverse @ (targets - targets.mean(0)), width, line)
+    weights = inverse @ (targets - targets.mean(0))
+    return ImageModel(description, names, vectors, weights, width, line, inverse @ sorting.familiarity)
 
 
 def match_calibration(guesses: np.ndarray, chances: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -112,4 +118,4 @@ def taught_matches(
     "A model that ranks as some `vectors` were ranked; each stands for `counts` pictures."
     (width, inverse), chances = _regression(vectors, likeness), probability(log_odds)[:, None]
     line = match_calibration(left_out(inverse, chances)[:, 0], chances[:, 0], counts)
-    return ImageModel(description, (), vectors, inverse @ chances, width, line)
+    return ImageModel(description, (), vectors, inverse @ chances, width, line, inverse.sum(1))
