@@ -26,6 +26,6 @@ from .colour.selection import select_colour_space as select_colour_space
 from .colour.spaces import ColourSpace as ColourSpace
 from .regions.contours import contour_regions as contour_regions
 from .regions.polygons import polygons as polygons
-from .annotations.sheets import read_examples as read_examples
+from .annotations.reading import read_examples as read_examples
 from .app.workbench import explore as explore
 from .regions.saving import save_regions as save_regions

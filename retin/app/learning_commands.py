@@ -73,7 +73,7 @@ def classify(
     save_model: SaveModel = None,
 ) -> None:
     "Sort every image into a category; prints each path and its category."
-    from retin.annotations.sheets import read_categories
+    from retin.annotations.reading import read_categories
 
     check_outputs([sheet], save, save_model)
     _check_tables(save)

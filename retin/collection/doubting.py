@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ..annotations.sheets import read_categories
+from ..annotations.reading import read_categories
 from .examples import resolve
 from ..errors import RetinError
 from ..files import PathLike
