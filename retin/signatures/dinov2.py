@@ -6,21 +6,19 @@
 __all__ = ['MODEL', 'REVISION', 'in_bytes', 'tokens', 'Dinov2', 'Dinov2Regions']
 
 # %% ../../nbs/signatures/dinov2.ipynb #02b59130
-import os
 import threading
-from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 from typing import Any, Self
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from ..errors import RetinError
 from ..images.pixels import resampled, resized, size_of
 from ..learning.distances import unit
 from ..runtime import kernel
+from .networks import as_input, pretrained, running
 from .protocol import Arrays, Sample, Signature
 
 # %% ../../nbs/signatures/dinov2.ipynb #2ea49063
@@ -48,63 +46,33 @@ def in_bytes(layer: Any, gelu: bool) -> None:
 
     layer.forward = forward
 
-# %% ../../nbs/signatures/dinov2.ipynb #c5af33b6
+# %% ../../nbs/signatures/dinov2.ipynb #b9021462
 MODEL, REVISION = "facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"
-_loading, _last = threading.Lock(), threading.local()
-_accelerator = threading.Lock()  # Apple's GPU may not be used by two threads at once, and no other gains by it
-
-
-def _device(name: str) -> Any:
-    "The accelerator that a `device` setting stands for; None for the CPU."
-    import torch
-
-    name = os.environ.get("RETIN_DEVICE", name) if name == "auto" else name
-    if name == "auto":
-        return torch.accelerator.current_accelerator(check_available=True)
-    try:
-        device = torch.empty(0, device=name).device
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise RetinError(f"cannot use the device {name!r}: {str(error).splitlines()[0][:200]}") from error
-    return None if device.type == "cpu" else device
+_last = threading.local()
 
 
 @cache
-def _network(device: Any) -> tuple[Any, ThreadpoolController]:
+def _network(device: Any) -> Any:
     import torch
     from transformers import AutoModel
-    from transformers.utils.logging import disable_progress_bar
 
-    disable_progress_bar()  # it would tear through the indexing bar
-    has = torch.cpu.get_capabilities().get
-    try:
-        model: Any = AutoModel.from_pretrained(MODEL, revision=REVISION)
-    except OSError as error:
-        raise RetinError(f"cannot load {MODEL} from Hugging Face: {str(error).splitlines()[0]}") from error
-    precision = torch.float16 if device else torch.bfloat16 if has("avx512_bf16") or has("amx_bf16") else torch.float32
-    model = model.eval().requires_grad_(False).to(device or "cpu", precision)
-    if precision == torch.float32 and has("avx2") and torch.backends.mkldnn.is_available():
+    model = pretrained(AutoModel, MODEL, REVISION, device)
+    has_avx2 = torch.cpu.get_capabilities().get("avx2")
+    if model.dtype == torch.float32 and has_avx2 and torch.backends.mkldnn.is_available():
         for name, layer in model.named_modules():
             if isinstance(layer, torch.nn.Linear):
                 in_bytes(layer, gelu=name.endswith("fc1"))
             elif name.endswith("mlp"):
                 (activation,) = dict(layer.named_children()).keys() - {"fc1", "fc2"}
                 setattr(layer, activation, torch.nn.Identity())
-    return model, ThreadpoolController().select(user_api="openmp")
+    return model
 
 
-def tokens(image: np.ndarray, device: str = "auto") -> tuple[np.ndarray, np.ndarray]:
-    "The class token of an image, and its grid of about 256 patch tokens; the image keeps its shape."
-    import torch
-
-    with _loading:
-        model, openmp = _network(accelerator := _device(device))
-    columns, rows = (max(round(side * 16 / np.sqrt(image[..., 0].size)), 1) for side in size_of(image))
-    pixels = resized(image, (14 * columns, 14 * rows)) / np.float32(255)
-    pixels = (pixels - np.array([0.485, 0.456, 0.406], np.float32)) / np.array([0.229, 0.224, 0.225], np.float32)
-    torch.get_num_threads()  # PyTorch sets up a thread on first use, which would undo the limit below
-    with _accelerator if accelerator else nullcontext(), openmp.limit(limits=1), torch.inference_mode():
-        batch = torch.from_numpy(pixels).permute(2, 0, 1)[None].to(model.device, model.dtype)
-        out = model(batch).last_hidden_state[0].float().cpu().numpy()
+def tokens(image: np.ndarray, device: str = "auto", side: int = 16) -> tuple[np.ndarray, np.ndarray]:
+    "The class token of an image, and its grid of about `side` × `side` patch tokens; the image keeps its shape."
+    columns, rows = (max(round(length * side / np.sqrt(image[..., 0].size)), 1) for length in size_of(image))
+    with running(_network, device) as model:
+        out = model(as_input(image, (14 * columns, 14 * rows), model)).last_hidden_state[0].float().cpu().numpy()
     return out[0], out[1:].reshape(rows, columns, -1)
 
 # %% ../../nbs/signatures/dinov2.ipynb #4b5d1f85
