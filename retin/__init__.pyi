@@ -8,6 +8,8 @@ from .collection.collection import Collection as Collection
 from .collection.collection import open as open
 from .collection.duplicates import Group as Group
 from .collection.indexing import index as index
+from .results.counts import Counts as Counts
+from .results.detections import Detections as Detections
 from .results.ranking import Hit as Hit
 from .results.ranking import Ranking as Ranking
 from .collection.sessions import Session as Session

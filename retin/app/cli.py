@@ -14,12 +14,13 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 import retin
-from . import collection_commands, learning_commands
+from . import collection_commands, finding_commands, learning_commands
 from .options import check_outputs, emit, new_picture, say
 from ..errors import RetinError
 
 app = Typer(help=retin.__doc__, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.add_typer(collection_commands.commands)
+app.add_typer(finding_commands.commands)
 app.add_typer(learning_commands.commands)
 
 # %% ../../nbs/app/cli.ipynb #953591eb

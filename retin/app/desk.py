@@ -135,7 +135,7 @@ class Desk:
 
     def export(self, kind: str) -> dict:
         matches, file = self._matches(), io.StringIO()
-        hits = matches.detections if self.session.finds_objects else matches
+        hits = self.session.detections().matches if self.session.finds_objects else matches
         choose({"csv": hits.to_csv, "coco.json": hits.to_coco, "geojson": hits.to_geojson}, kind, "export")(file)
         content = file.getvalue().encode("utf-8-sig" if kind == "csv" else "utf-8", "surrogateescape")
         return {"download": {"name": f"{self.session.name}.{kind}", "content": base64.b64encode(content).decode()}}

@@ -26,7 +26,7 @@ def _output(*names: str, help: str) -> Any:
     return Option(*names, help=help, rich_help_panel="Output", show_default=False)
 
 
-_EXAMPLE = "FILE, FILE:x0,y0,x1,y1, FILE#page, or a CSV of examples; repeat for more."
+_EXAMPLE = "FILE, FILE:x0,y0,x1,y1, FILE#page, or a sheet or annotations; repeat for more."
 Folder = Annotated[Path, Argument(help="The folder of images, or its store.", show_default=False)]
 Store = Annotated[Path | None, Option(help="Where the index is kept, if not in the folder.")]
 Refresh = Annotated[bool, Option(help="First look for files that have changed.")]
@@ -34,7 +34,7 @@ Like = Annotated[list[str] | None, Option("--like", "-l", help=f"An example: {_E
 Unlike = Annotated[list[str] | None, Option("--unlike", "-u", help="A counter-example, in the same forms.")]
 SessionName = Annotated[str | None, Option("--session", help="Use this saved session, and add the examples to it.")]
 SaveModel = Annotated[Path | None, _output(help="Also write the model, for retin apply.")]
-Label = Annotated[str | None, Option(help="Use only the rows with this label from a CSV of examples.")]
+Label = Annotated[str | None, Option(help="Use only this label of a sheet or annotations.")]
 Within = Annotated[Path | None, Option(help="Only this sub-folder or file.")]
 Learner = Annotated[str | None, Option(help="svm, tsvm, fisher, bayes, knn or refinement.")]
 Top = Annotated[int, Option("--top", "-n", min=0, help="How many results; 0 is all.", rich_help_panel="Output")]
@@ -48,13 +48,15 @@ Html = Annotated[Path | None, _output(help="Also write a contact sheet.")]
 CopyTo = Annotated[Path | None, _output(help="Also copy the files into this folder, overwriting nothing.")]
 
 # %% ../../nbs/app/options.ipynb #529270e3
-def examples(texts: Iterable[str] | None, label: str | None = None) -> list:
+def examples(texts: Iterable[str] | None, label: str | None = None, images: Path | None = None) -> list:
     "Examples as the library takes them."
+    from retin.annotations.reading import is_annotation_source
+
     found: list = []
     for text in texts or ():
         parts: Any = re.fullmatch(r"(.*?)(?:#(\d+))?(?::(-?[\d.]+(?:, ?-?[\d.]+)+))?", text, re.DOTALL)
-        if text.lower().endswith((".csv", ".tsv", ".txt")):
-            found += retin.read_examples(text, label)
+        if is_annotation_source(text):
+            found += retin.read_examples(text, label, images)
         elif os.path.exists(absolute(text)) or parts[1] == text:
             found.append(text)
         else:

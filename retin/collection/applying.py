@@ -9,18 +9,24 @@ __all__ = ['apply']
 import shutil
 import tempfile
 import weakref
+from dataclasses import replace
 
 import numpy as np
 
 from .collection import Collection
+from .counting import located, region_finds, token_finds
 from .indexing import indexed
+from .scanning import scan
 from .sorting import classes_of
+from ..detection.boxes import Found
+from ..detection.tokens import TokenDetector
 from ..errors import RetinError
 from ..files import PathLike
 from ..indexing.features import Features
 from ..indexing.regions import region_index
 from ..learning.piles import Sorting
 from ..models.images import ImageModel
+from ..models.instances import Detector, InstanceModel, Scanner
 from ..models.model import Model
 from ..models.objects import ObjectModel
 from ..results.classes import Classes
@@ -42,10 +48,31 @@ def _described(model: Model, folder: PathLike | Collection) -> Features:
     return features
 
 
-def _found(model: ObjectModel, features: Features) -> Ranking:
+def _by_regions(model: ObjectModel, features: Features) -> Ranking:
     gallery, regions = features.gallery, region_index(features, model.region_signature)
-    entries, locator = np.flatnonzero(regions.rows >= 0), RegionLocator(gallery, regions, model.detector)
+
+    def count(ranking: Ranking) -> Ranking:
+        pages = [region_finds(ranking).pages]
+        return located(gallery, ("",), pages, [{}], np.zeros((1, 1), bool), lambda: model).detections(ranking)
+
+    entries, locator = np.flatnonzero(regions.rows >= 0), RegionLocator(gallery, regions, model.detector, count)
     return Ranking(gallery, entries, model.log_odds(regions.at(entries)), teach=lambda: model, locator=locator)
+
+
+def _counted(model: InstanceModel, features: Features) -> Ranking:
+    gallery = features.gallery
+
+    def finds(detector: Detector) -> dict[int, Found]:
+        if isinstance(detector, Scanner):
+            return scan(gallery, detector, gallery.entries)
+        if isinstance(detector, TokenDetector):
+            return token_finds(gallery, detector, gallery.entries)
+        return region_finds(_by_regions(replace(detector, description=model.description), features)).pages
+
+    pages = list(map(finds, model.detectors))
+    return located(gallery, model.names, pages, [{}] * len(pages), model.may_nest, lambda: model).ranking(
+        gallery.entries
+    )
 
 
 def apply(
@@ -57,7 +84,9 @@ def apply(
     if reject and not getattr(model, "classes", True):
         raise RetinError("reject is for a model of classes; cut this one's ranking on its probabilities")
     if isinstance(model, ObjectModel):
-        return _found(model, _described(model, folder))
+        return _by_regions(model, _described(model, folder))
+    if isinstance(model, InstanceModel):
+        return _counted(model, _described(model, folder))
     if not isinstance(model, ImageModel):
         raise RetinError(f"expected a model, such as `load_model` gives; got {model!r}")
     if model.description.recipe["name"] != VECTORS:

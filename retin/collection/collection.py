@@ -17,7 +17,7 @@ import numpy as np
 from . import surveying
 from .doubting import doubtful
 from .examples import resolve
-from .searching import labelled, scope, search
+from .searching import scope, search
 from .sessions import Session
 from .sorting import ClassName, Sorter, check_names
 from ..errors import RetinError
@@ -97,16 +97,24 @@ class Collection:
 
     def find(
         self,
-        like: Any,  # (image, box) or (image, mask) pairs, or images cropped to the object
-        unlike: Any = (),  # images without the object
+        like: Any,  # (image, box) or (image, mask) pairs, or images cropped to the object; or such lists by class
+        unlike: Any = (),  # images without the object, or boxes that are wrong
         within: Any = None,
         learner: str | None = None,
         parts: int | None = None,  # how many the object has; by default it is learned
         constraints: Iterable[str] | None = None,  # any of adjacency, horizontal, vertical; by default they are learned
         nodes: int = 0,  # stop matching each image after this many nodes of the tree
+        complete: Any = (),  # images, or (image, box) areas, in which every object is among the examples
     ) -> Ranking:
         "Rank images by whether they hold an object, and say where it is."
-        return self._find(*self._question(like, unlike, within), learner, parts, constraints, nodes)
+        named: Any = like if isinstance(like, Mapping) else {"": like}
+        if named is like:
+            check_names(like)
+        examples = {name: resolve(self.gallery, given) for name, given in named.items()}
+        wrong = resolve(self.gallery, unlike, whole_hits=True) + examples.pop(None, [])
+        areas, entries = resolve(self.gallery, complete, whole_hits=True), scope(self.gallery, within)
+        options = {"learner": learner, "parts": parts, "constraints": constraints, "nodes": nodes}
+        return self._find(examples, wrong, areas, entries, {}, **options)
 
     def session(
         self,
@@ -174,11 +182,16 @@ class Collection:
 
         return region_index(self.features)
 
-    def _find(self, like: list, unlike: list, *options: Any) -> Ranking:
-        from retin.collection.finding import find
+    def _find(
+        self, like: dict, unlike: list, complete: list, entries: np.ndarray, memory: dict, **options: Any
+    ) -> Ranking:
+        from retin.collection.counting import find
+        from retin.collection.queries import Query
 
-        labelled(self.gallery, like, unlike)  # refuse a bad question before any long work
-        return find(self.features, self._regions, like, unlike, *options)
+        if not (like and all(like.values())):
+            raise RetinError("give at least one example to be like" + ", for each class" * any(like))
+        query = Query(self.gallery, like, unlike, complete)
+        return find(self.features, lambda: self._regions, query, entries, memory, **options)
 
 
 def open(

@@ -6,7 +6,7 @@
 __all__ = ['KEPT_EXAMPLES', 'ORDINARY', 'find']
 
 # %% ../../nbs/collection/finding.ipynb #afbd4c15
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache, partial
 
 import numpy as np
@@ -81,6 +81,7 @@ def find(
     like: list[Example],
     unlike: list[Example],
     entries: np.ndarray,
+    count: Callable[[Ranking], Ranking],  # gives the detections of its ranking
     learner: str | None = None,
     parts: int | None = None,
     constraints: Iterable[str] | None = None,
@@ -121,5 +122,6 @@ def find(
             features.description, index.signature.learned, saved, index.images.take(among), log_odds[among]
         )
 
-    locator = RegionLocator(gallery, index, detector)
+    drawn = {e.entry: np.array(e.place.box) for e in like[::-1] if e.entry >= 0 and e.marks is not None}
+    locator = RegionLocator(gallery, index, detector, count, drawn)
     return Ranking(gallery, entries, log_odds[index.rows[entries]], teach=teach, locator=locator)

@@ -12,10 +12,11 @@ from enum import IntEnum
 
 import numpy as np
 
-from .examples import Example
+from .examples import Example, Place
 from ..images.drawing import decoded, encoded
 from ..images.pixels import resampled, size_of, working, working_size
 from ..indexing.gallery import Gallery
+from ..signatures.protocol import Arrays
 from ..store.arrays import packed, unpacked
 from ..store.turns import Row, add_turn, turns
 
@@ -23,7 +24,7 @@ from ..store.turns import Row, add_turn, turns
 class Answer(IntEnum):
     "What can be said of a picture; the numbers are the store's."
 
-    NO, YES, CLASS, NONE_OF_THESE, SKIPPED, WITHDRAWN = range(6)
+    NO, YES, CLASS, NONE_OF_THESE, SKIPPED, WITHDRAWN, COMPLETE = range(7)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +41,16 @@ class Label:
 def _row(gallery: Gallery, label: Label) -> Row:
     example = label.example
     image = None if example.pixels is None else encoded(example.pixels, "PNG")
-    marked = None if example.marks is None else packed({"marks": np.rint(example.marks * 255).astype(np.uint8)})
-    row = Row(int(label.answer), None, None, None, image, marked and zlib.compress(marked), label.name, label.is_check)
-    if example.entry < 0:
+    arrays = {} if example.marks is None else {"marks": np.rint(example.marks * 255).astype(np.uint8)}
+    if place := example.given:
+        arrays |= {"box": np.array(place.box), "size": np.array(place.size)}
+        arrays |= {} if place.surroundings is None else {"surroundings": place.surroundings}
+    marked = zlib.compress(packed(arrays)) if arrays else None
+    row = Row(int(label.answer), None, None, None, image, marked, label.name, label.is_check)
+    if (entry := example.place.entry) < 0:
         return row
-    item, page = gallery.listing.entries[["item", "page"]][example.entry].item()
-    return row._replace(item=item, path=gallery.listing.name(example.entry), page=page)
+    item, page = gallery.listing.entries[["item", "page"]][entry].item()
+    return row._replace(item=item, path=gallery.listing.name(entry), page=page)
 
 
 def save(gallery: Gallery, session: str, labels: list[Label]) -> None:
@@ -53,18 +58,29 @@ def save(gallery: Gallery, session: str, labels: list[Label]) -> None:
     add_turn(gallery.store, session, [_row(gallery, label) for label in labels])
 
 
+def _place(gallery: Gallery, entry: int, arrays: Arrays) -> Place | None:
+    "The exact box, if it was stored and its page is still of that size; otherwise the marks must serve."
+    if "box" not in arrays:
+        return None
+    place = Place(entry, tuple(arrays["box"].tolist()), tuple(arrays["size"].tolist()), arrays.get("surroundings"))
+    if entry < 0:
+        return None if place.surroundings is None else place
+    return place if (gallery.listing.entries["size"][entry] == place.size).all() else None
+
+
 def _example(gallery: Gallery, row: Row) -> Example | None:
     "What a row is about; None while its picture is not in the collection."
-    pixels, entry, image = gallery.settings.working_pixels, -1, None
+    pixels, arrays = gallery.settings.working_pixels, unpacked(zlib.decompress(row.marked)) if row.marked else {}
+    held = gallery.listing.holding(row.item, row.path or b"") if row.item else -1
     if row.image:
         size = size_of(image := working(decoded(row.image), pixels))
-    elif (entry := gallery.listing.holding(row.item or 0, row.path or b"")) >= 0:
-        box = gallery.listing.entries["box"][entry]
-        size = working_size(tuple(np.maximum(box[2:] - box[:2], 1)), pixels)
+    elif held >= 0:
+        box = gallery.listing.entries["box"][held]
+        image, size = None, working_size(tuple(np.maximum(box[2:] - box[:2], 1)), pixels)
     else:
         return None
-    marks = resampled(unpacked(zlib.decompress(row.marked))["marks"] / 255, size) if row.marked else None
-    return Example(gallery, entry, image, marks)
+    marks = resampled(arrays["marks"] / 255, size) if "marks" in arrays else None
+    return Example(gallery, -1 if row.image else held, image, marks, _place(gallery, held, arrays))
 
 
 def load(gallery: Gallery, session: str) -> list[Label]:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -24,10 +24,14 @@ from .surveying import overview
 from ..errors import RetinError, choose
 from ..indexing.features import Features
 from ..learning.active import STRATEGIES, Situation
+from ..learning.calibration import CERTAIN
 from ..learning.intervals import to_check
 from ..models.model import Model
 from ..results.classes import Classes
 from ..results.ranking import Hit, Ranking
+
+if TYPE_CHECKING:
+    from retin.results.detections import Detections
 
 # %% ../../nbs/collection/sessions.ipynb #313de0d0
 def _questions(features: Features, ranking: Ranking, answers: Answers, strategy: Callable, count: int) -> Ranking:
@@ -47,7 +51,7 @@ def _questions(features: Features, ranking: Ranking, answers: Answers, strategy:
     situation = Situation(ranking.values[position[unasked]], alike, yes, no, rng)
     return ranking.only(position[unasked[strategy(situation, count)]])
 
-# %% ../../nbs/collection/sessions.ipynb #f6cf52e3
+# %% ../../nbs/collection/sessions.ipynb #5915d8de
 class Session:
     "A search or a sorting that is refined by answers; make one with `Collection.session`."
 
@@ -64,12 +68,15 @@ class Session:
         self._strategy = choose(STRATEGIES, strategy or self._gallery.settings.strategy, "strategy")
         learner_for(self._gallery, learner)  # refuses an unknown one
         self.name, self._learner, self._answers = name, learner, Answers(self._gallery, name)
+        self._memory: dict[str, Any] = {}  # of the searches for objects
         self.narrow(within)
 
     def _changed(self) -> None:
         self.like, self.unlike = yes_and_no(self._answers.standing.values())
         self.assigned = by_class(self._answers.standing.values())
+        self.complete = [x.example for x in self._answers.standing.values() if x.answer == Answer.COMPLETE]
         self._ranking: Ranking | None = None
+        self._found: Ranking | None = None
         self._sorter: Sorter | None = None
 
     def __repr__(self) -> str:
@@ -89,6 +96,7 @@ class Session:
         classes: Mapping[ClassName, Any] | None = None,
         skip: Any = (),
         forget: Any = (),
+        complete: Any = (),  # pictures, or (picture, box) areas, in which every object has now been boxed
     ) -> None:
         "Give answers of several kinds, as one step for `undo`; if one is refused, none is kept."
         check_names(classes or {})
@@ -103,7 +111,8 @@ class Session:
             labelled(self._gallery, liked, unliked)  # refuses a contradiction
         if sorted_:
             Sorter(self._features, sorted_, self._entries[:0])  # likewise
-        said = {Answer.YES: liked, Answer.NO: unliked, Answer.SKIPPED: whole(skip), Answer.WITHDRAWN: whole(forget)}
+        said = {Answer.WITHDRAWN: whole(forget), Answer.YES: liked, Answer.NO: unliked}
+        said |= {Answer.SKIPPED: whole(skip), Answer.COMPLETE: whole(complete)}
         labels = [Label(one, answer) for answer, some in said.items() for one in some]
         for name, some in sorted_.items():
             labels += [Label(one, Answer.NONE_OF_THESE if name is None else Answer.CLASS, name) for one in some]
@@ -126,6 +135,12 @@ class Session:
         "Withdraw all that was said of a picture, or of one box on it."
         self.answer(forget=pictures)
 
+    def move(self, hit: Hit, box: Any) -> None:
+        "Correct the box of a detection; it is one step for `undo`."
+        moved, label = (hit.path, box, hit.page), hit.notes.get("label")
+        old = [hit] if hit.score >= CERTAIN else []  # only a box of the user's own has an answer to withdraw
+        self.answer(like=[] if label else [moved], classes={label: [moved]} if label else None, forget=old)
+
     def undo(self) -> None:
         "Take back the last call that gave or withdrew answers."
         self._answers.undo()
@@ -139,8 +154,30 @@ class Session:
         return resolve(self._gallery, found)[0]
 
     def _ranked(self, like: list[Example], unlike: list[Example]) -> Ranking:
-        rank = self._finder if self.finds_objects else partial(search, self._features)
-        return rank(like, unlike, self._entries, self._learner)
+        if not self.finds_objects:
+            return search(self._features, like, unlike, self._entries, self._learner)
+        return self._find({"": like}, unlike)
+
+    def _find(self, like: dict, unlike: list[Example]) -> Ranking:
+        return self._finder(like, unlike, self.complete, self._entries, self._memory, learner=self._learner)
+
+    def detections(self) -> "Detections":
+        "Every object, from all answers so far. The session's examples must have boxes."
+        like = {name: some for name, some in (self.assigned or {"": self.like}).items() if name is not None}
+        if not any(example.marks is not None for some in like.values() for example in some):
+            raise RetinError("to find objects, first give an example with a box")
+        if self._found is None:
+            wrong = self.assigned.get(None, self.unlike)
+            self._found = self.ranking() if self.finds_objects else self._find(like, wrong)
+        return self._found.detections
+
+    def suggest_boxes(self, count: int = 10) -> list[Hit]:
+        "The detections whose answers would teach the most: those nearest to an even chance."
+        found = self.detections()
+        unanswered = np.flatnonzero(found.values < CERTAIN)
+        return list(
+            found.only(unanswered[np.argsort(np.abs(found.values[unanswered]), kind="stable")[: max(count, 0)]])
+        )
 
     def ranking(self) -> Ranking:
         "The ranking from all answers so far."
@@ -178,7 +215,7 @@ class Session:
     def estimate(self, margin: float = 0.1) -> Estimate:
         "How good the result is. Until each figure is known to within `margin`, its `checks` ask for more answers."
         gallery, standing = self._gallery, self._answers.standing.values()
-        told = [x for x in standing if x.answer != Answer.SKIPPED]
+        told = [x for x in standing if x.answer not in (Answer.SKIPPED, Answer.COMPLETE)]
         originals, rng = gallery.originals[self._entries], np.random.default_rng([gallery.settings.seed, len(standing)])
         if self.assigned:
             self.classes()  # refuses a single class

@@ -39,6 +39,10 @@ class Boxed:
     def frames(self) -> np.ndarray:
         return np.array(list(map(frame, self.sums)))[self.images]
 
+    def is_whole(self) -> np.ndarray:
+        "Whether each box is clear of its image's edges."
+        return ((self.boxes[:, :2] >= 1) & (self.boxes[:, 2:] <= self.frames()[:, 2:] - 1)).all(1)
+
     def patches(self, boxes: np.ndarray | None = None, bounds: np.ndarray | None = None) -> np.ndarray:
         "Of its boxes, or of others in the same images."
         boxes, bounds = self.boxes if boxes is None else boxes, self.frames() if bounds is None else bounds

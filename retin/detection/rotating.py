@@ -32,7 +32,7 @@ def rotated(image: np.ndarray, sums: np.ndarray, box: np.ndarray, degrees: float
 
 def with_rotations(examples: Boxed, images: list[np.ndarray]) -> Boxed:
     "The examples, and turned copies of those that no edge cuts; an example's copies together weigh as it does."
-    is_whole = ((examples.boxes[:, :2] > 1) & (examples.boxes[:, 2:] < examples.frames()[:, 2:] - 1)).all(1)
+    is_whole = examples.is_whole()
     some = list(zip(examples.images[is_whole], examples.boxes[is_whole]))[:MOST_ROTATED]
     turned = [rotated(images[n], examples.sums[n], box, degrees) for n, box in some for degrees in ANGLES]
     return Boxed(

@@ -104,8 +104,15 @@ class Lesson:
         return belief_from(finds, marks, examples, self.turns)
 
 
-def _examples(images: list[np.ndarray], sums: list[np.ndarray], marks: list[Marks], turns: int) -> Boxed:
+def _drawn(sums: list[np.ndarray], marks: list[Marks]) -> Boxed:
+    "A box that an edge cuts misleads about size and form, so it teaches only if most are cut."
     drawn = gathered(sums, [said.liked for said in marks])
+    kept = is_whole if (is_whole := drawn.is_whole()).mean() >= 0.5 else np.s_[:]
+    return Boxed(sums, drawn.images[kept], drawn.boxes[kept], drawn.weights[kept])
+
+
+def _examples(images: list[np.ndarray], sums: list[np.ndarray], marks: list[Marks], turns: int) -> Boxed:
+    drawn = _drawn(sums, marks)
     return with_rotations(drawn, images) if turns == ANY_WAY else drawn
 
 # %% ../../nbs/detection/teaching.ipynb #938f89c3
@@ -144,7 +151,7 @@ def _corrections(belief: Belief, rng: np.random.Generator) -> Nystrom:
 def teach(images: list[np.ndarray], marks: list[Marks], seed: int = 0) -> Course:
     "The first two rounds, on some images of which a few have marks."
     rng, sums = np.random.default_rng(seed), list(threads().map(integral, images))
-    drawn = gathered(sums, [said.liked for said in marks])
+    drawn = _drawn(sums, marks)
     turns, (size, spread) = allowed_turns(drawn.patches()), size_range(drawn.boxes)
     examples = _examples(images, sums, marks, turns)
     proposer = learn_proposer(examples, sums, turns, rng)

@@ -60,13 +60,14 @@ CUE_WEIGHTS, BASE = np.array([6.5, 1.0, -2.0, 0.3, 0.7, 1.0]), -3.4
 SHARED = 0.7  # of the smaller of two masks, for them to be one object
 
 
-def _cues(cover: np.ndarray, quality: float, heat: np.ndarray, pieces: np.ndarray, usual_area: float) -> list[float]:
+def _cues(mask: Mask, heat: np.ndarray, pieces: np.ndarray, usual_area: float) -> list[float]:
+    cover = np.asarray(Image.fromarray(mask.pixels.astype(np.float32)).resize(size_of(heat), Image.Resampling.BOX))
     hot = heat * np.isin(pieces, pieces[(cover > 0.3 * cover.max()) & (pieces > 0)])
     rim = (ndimage.maximum_filter(cover, 3) - 1.5 * cover).clip(0)
     inside = np.average(heat.clip(-1, 1.1), weights=cover)
     share = np.clip((cover * hot).sum() / max(hot.sum(), 1e-3), 0.01, 1)
     outside, area = (rim * heat.clip(0)).sum() / (rim.sum() + 1e-3), np.log(cover.mean())
-    return [inside, np.log(share), outside, area, min(area - usual_area + 1, 0), quality]
+    return [inside, np.log(share), outside, area, min(area - usual_area + 1, 0), mask.quality]
 
 
 def _distinct(masks: list[Mask], boxes: np.ndarray, log_odds: np.ndarray) -> list[int]:
@@ -96,10 +97,7 @@ class TokenDetector:
         masks = [mask for some in _prompts(smooth, pieces) for mask in masks_at(image, some, device)]
         if not masks:
             return Found.joined([])
-        covers = (
-            Image.fromarray(m.pixels.astype(np.float32)).resize(size_of(heat), Image.Resampling.BOX) for m in masks
-        )
-        cues = [_cues(np.asarray(cover), mask.quality, heat, pieces, self.area) for cover, mask in zip(covers, masks)]
+        cues = [_cues(mask, heat, pieces, self.area) for mask in masks]
         log_odds, boxes = cues @ CUE_WEIGHTS + BASE + self.offset, np.array([_bounds(mask.pixels) for mask in masks])
         kept = _distinct(masks, boxes, log_odds)
         shapes = (shape_within(masks[n].pixels, boxes[n]) for n in kept)
@@ -149,6 +147,5 @@ BEST, LIKELY, PULL, FURTHEST = 3, 2.0, 0.7, 2.0
 def levelled(detector: TokenDetector, finds: list[Found]) -> TokenDetector:
     "Given what it found in some unmarked pictures."
     best = np.sort([some.log_odds.max() for some in finds if len(some.boxes)])[-BEST:]
-    return replace(
-        detector, offset=float(np.clip(PULL * (LIKELY - best.mean()), -FURTHEST, FURTHEST)) if len(best) else 0
-    )
+    shift = PULL * (LIKELY - best.mean()) if len(best) else 0
+    return replace(detector, offset=float(np.clip(shift, -FURTHEST, FURTHEST)))

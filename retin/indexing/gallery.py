@@ -50,6 +50,20 @@ class Gallery:
         "For each entry, the first one with the same content."
         return first_of_equals(self.listing.entries["item"][self.entries])
 
+    @cached_property
+    def pages(self) -> np.ndarray:
+        "For each entry, the first entry of its page; they differ only for tiles."
+        if not self.settings.tile:
+            return self.entries
+        first: dict[tuple[bytes, int], int] = {}
+        numbers = self.listing.entries["page"].tolist()
+        return np.array([first.setdefault((self.listing.name(n), page), n) for n, page in enumerate(numbers)])
+
+    def by_page(self, entries: np.ndarray) -> dict[int, np.ndarray]:
+        "Some entries, under the first entry of each of their pages."
+        pages, starts = np.unique(self.pages[entries := np.unique(entries)], return_index=True)
+        return dict(zip(pages.tolist(), np.split(entries, starts[1:])))
+
     def rows_in(self, columns: dict[str, np.ndarray]) -> np.ndarray:
         "For each entry, its row in a stored table, or −1."
         return rows_of(self.listing.entries["item"][self.entries], columns["item"])

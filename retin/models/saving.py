@@ -14,13 +14,18 @@ import numpy as np
 
 from ..detection.candidates import RegionDetector
 from ..detection.parts import PartModel
+from ..detection.proposals import Proposer
+from ..detection.tokens import TokenDetector
+from ..detection.windows import Refiner, WindowDetector
 from ..errors import RetinError
 from ..files import MODEL_MARK, PathLike, absolute, output
 from ..images.loading import explained
 from ..learning.distances import distance_named
 from ..learning.kernels import Expansion, Gaussian
+from ..learning.nystrom import Nystrom
 from .description import Description
 from .images import ImageModel
+from .instances import InstanceModel, Scanner, Sight
 from .model import Model
 from .objects import ObjectModel
 from ..settings import defaults
@@ -31,6 +36,14 @@ FORMAT = 1
 KINDS: dict[str, Any] = {
     "image model": ImageModel,
     "object model": ObjectModel,
+    "instance model": InstanceModel,
+    "scanner": Scanner,
+    "sight": Sight,
+    "window detector": WindowDetector,
+    "proposer": Proposer,
+    "refiner": Refiner,
+    "nystrom": Nystrom,
+    "token detector": TokenDetector,
     "description": Description,
     "region detector": RegionDetector,
     "parts": PartModel,
@@ -41,6 +54,8 @@ KINDS: dict[str, Any] = {
 
 def _tree(value: Any, arrays: list[np.ndarray]) -> Any:
     "`value` as JSON, with its arrays moved into `arrays`."
+    if isinstance(value, Description):  # neither code nor this machine's device belongs in a file
+        value = replace(value, own=None, device=defaults.device)
     for name, kind in KINDS.items():
         if type(value) is kind:
             return {name: {field.name: _tree(getattr(value, field.name), arrays) for field in fields(kind)}}
@@ -73,8 +88,7 @@ def _built(tree: Any, arrays: dict[str, np.ndarray]) -> Any:
 def save_model(model: Model, file: PathLike) -> None:
     "Write a model to one file."
     arrays: list[np.ndarray] = []
-    portable = replace(model, description=replace(model.description, own=None, device=defaults.device))
-    header = json.dumps({"format": FORMAT, "model": _tree(portable, arrays)})
+    header = json.dumps({"format": FORMAT, "model": _tree(model, arrays)})
     named: dict[str, Any] = {MODEL_MARK: np.frombuffer(header.encode(), np.uint8)}
     named |= {str(number): array for number, array in enumerate(arrays)}
     with output(file) as stream:

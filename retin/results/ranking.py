@@ -10,10 +10,11 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol, overload
+from typing import TYPE_CHECKING, Any, Protocol, Self, overload
 
 import numpy as np
 
+from ..annotations.pages import AnnotatedPage, Annotation, DataSet
 from ..errors import RetinError
 from ..files import PathLike, absolute, write_text
 from ..images.pixels import Box, resampled
@@ -23,6 +24,9 @@ from ..models.model import Model
 from . import exports
 from .heat import Heat, scan_heat
 
+if TYPE_CHECKING:
+    from retin.results.detections import Detections
+
 # %% ../../nbs/results/ranking.ipynb #368afcf0
 class Locator(Protocol):
     "Where an object is; `instances` number the objects within each entry."
@@ -31,7 +35,9 @@ class Locator(Protocol):
 
     def pictures(self, entries: np.ndarray, instances: np.ndarray) -> list[bytes]: ...
 
-    def detections(self, entries: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]: ...
+    def detections(self, ranking: "Ranking") -> "Detections": ...
+
+    def explain(self, entry: int, image: np.ndarray) -> np.ndarray: ...
 
     def masks(self, entry: int, instance: int) -> tuple[np.ndarray, np.ndarray]: ...
 
@@ -56,7 +62,7 @@ class Hit:
 
     @property
     def notes(self) -> dict[str, Any]:
-        "After `doubtful`: its `label`, and the `suggestion` of a better one."
+        "Among detections, its `label`. After `doubtful`: its `label`, and the `suggestion` of a better one."
         return {name: column[self.position] for name, column in self.ranking.notes.items()}
 
     @property
@@ -77,7 +83,8 @@ class Hit:
     def explain(self) -> Heat:
         "The pixels that raised or lowered its score."
         image = self.ranking.gallery.image(self.entry)
-        return Heat(image, self.ranking.model().explain(image))
+        locator = self.ranking.locator
+        return Heat(image, locator.explain(self.entry, image) if locator else self.ranking.model().explain(image))
 
     def _masks(self) -> tuple[np.ndarray, np.ndarray]:
         if not self.ranking.locator:
@@ -110,7 +117,7 @@ class Ranking:
     def instances(self) -> np.ndarray:
         return np.zeros(len(self), int) if self.numbers is None else self.numbers
 
-    def only(self, chosen: np.ndarray) -> "Ranking":
+    def only(self, chosen: np.ndarray) -> Self:
         "Those at some positions in `entries`."
         notes = {name: column[chosen] for name, column in self.notes.items()}
         numbers = None if self.numbers is None else self.numbers[chosen]
@@ -129,7 +136,7 @@ class Ranking:
         return best[np.lexsort((self.entries[best], -self.values[best]))]
 
     @cached_property
-    def sorted(self) -> "Ranking":
+    def sorted(self) -> Self:
         "The same ranking with its arrays in order."
         return self.only(self._order(len(self)))
 
@@ -137,10 +144,10 @@ class Ranking:
         return len(self.entries)
 
     @overload
-    def __getitem__(self, at: slice) -> "Ranking": ...
+    def __getitem__(self, at: slice) -> Self: ...
     @overload
     def __getitem__(self, at: int) -> Hit: ...
-    def __getitem__(self, at: int | slice) -> "Hit | Ranking":
+    def __getitem__(self, at: int | slice) -> Hit | Self:
         ranks = range(len(self))[at]
         if isinstance(ranks, int):
             return next(iter(self[ranks : ranks + 1]))
@@ -182,19 +189,22 @@ class Ranking:
         return list(map(tuple, boxes.tolist()))
 
     @property
-    def matches(self) -> "Ranking":
+    def matches(self) -> Self:
         "The ranking cut at the yes/no boundary."
         return self.only(np.flatnonzero(self.values > 0))
 
+    def above(self, chance: float) -> Self:
+        "Those that are likelier than `chance`; `matches` is `above(0.5)`."
+        if isinstance(chance, bool) or not 0 <= chance <= 1:
+            raise RetinError(f"the cut is a probability, such as 0.8; got {chance!r}")
+        return self.sorted.only(np.flatnonzero(self.probabilities > chance))
+
     @cached_property
-    def detections(self) -> "Ranking":
+    def detections(self) -> "Detections":
         "After `find`: every instance, so perhaps several to an image."
         if not self.locator:
             raise RetinError("only the results of `find` have detections")
-        if not len(self):
-            return self
-        entries, values, numbers = self.locator.detections(self.entries, self.values)
-        return replace(self, entries=entries, values=values, numbers=numbers)
+        return self.locator.detections(self)
 
     def pictures(self) -> list[bytes]:
         "The JPEG thumbnail of each; after `find`, the object is lit."
@@ -226,7 +236,7 @@ class Ranking:
         values[self.entries] = self.values
         return values[entries]
 
-    def among(self, entries: np.ndarray) -> "Ranking":
+    def among(self, entries: np.ndarray) -> Self:
         return self.only(np.flatnonzero(np.isin(self.entries, entries)))
 
     def records(self) -> list[dict[str, Any]]:
@@ -250,13 +260,36 @@ class Ranking:
     def to_json(self, file: Any) -> None:
         exports.write_json(file, self.records())
 
-    def to_coco(self, file: Any, label: str = "object") -> None:
-        "Write the boxes as a COCO data set; usually of `hits.detections.matches`."
-        exports.write_json(file, exports.coco(self.records(), self.gallery.listing.folder, label))
+    def _annotations(self, label: str) -> list[Annotation]:
+        return [Annotation(label, hit.box, measurements={"score": hit.score}) for hit in self]
+
+    def _data_set(self, label: str, entries: np.ndarray, names: tuple[str, ...] = ()) -> DataSet:
+        "The results as boxes on the pages of `entries`."
+        listing, pages = self.gallery.listing, self.gallery.pages
+        by_page: dict[int, list[Annotation]] = {page: [] for page in np.unique(pages[entries]).tolist()}
+        for entry, annotation in zip(self.sorted.entries, self._annotations(label)):
+            by_page[pages[entry]].append(annotation)
+        annotated = [
+            AnnotatedPage(listing.path(entry), int(row["page"]) + 1, tuple(row["size"].tolist()), some)
+            for (entry, some), row in zip(by_page.items(), listing.entries[list(by_page)])
+        ]
+        return DataSet(listing.folder, names or (label,), annotated)
+
+    def data_set(self, label: str = "object") -> DataSet:
+        "The boxes, on every page of the collection, as the writers of annotations take them."
+        return self._data_set(label, self.gallery.entries)
+
+    def to_coco(self, file: Any, label: str = "object", ids_from: PathLike | None = None) -> None:
+        "Write a COCO data set; to score it against a ground truth, take the `ids_from` that file."
+        from retin.annotations.coco import write_coco
+
+        write_coco(file, self.data_set(label), ids_from)
 
     def to_geojson(self, file: Any, label: str = "match", flip: bool = False, pixels: bool = False) -> None:
-        "Write the boxes as polygons: in degrees for a GeoTIFF, or in `pixels`, for QuPath or with `flip` for QGIS."
-        exports.write_json(file, exports.geojson(self.records(), label, flip, pixels))
+        "Write polygons, a file for each page: in degrees for a GeoTIFF, or in `pixels`; with `flip` for QGIS."
+        from retin.annotations.geojson import write_geojson
+
+        write_geojson(file, self.data_set(label), flip, pixels)
 
     def to_html(self, file: Any) -> None:
         "Write a contact sheet."
@@ -273,7 +306,7 @@ class Ranking:
         return exports.copy_all({absolute(folder): self.paths})
 
     def __repr__(self) -> str:
-        return f"<Ranking of {len(self):,}, of which {int((self.values > 0).sum()):,} match>"
+        return f"<{type(self).__name__} of {len(self):,}, of which {int((self.values > 0).sum()):,} match>"
 
     def _grid(self, count: int, name: str = "") -> str:
         top, title = self[:count].sorted, f"{name}: {len(self):,}" if name else repr(self)[1:-1]
