@@ -976,6 +976,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                            'retin/detection/augmenting.py'),
                                             'retin.detection.augmenting.Boxed.patches': ( 'detection/augmenting.html#boxed.patches',
                                                                                           'retin/detection/augmenting.py'),
+                                            'retin.detection.augmenting.Error': ( 'detection/augmenting.html#error',
+                                                                                  'retin/detection/augmenting.py'),
                                             'retin.detection.augmenting.Habits': ( 'detection/augmenting.html#habits',
                                                                                    'retin/detection/augmenting.py'),
                                             'retin.detection.augmenting.Practice': ( 'detection/augmenting.html#practice',

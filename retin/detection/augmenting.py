@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['AS_DRAWN', 'MIRRORED', 'ANY_WAY', 'MATTERS', 'APART', 'DISC', 'SOFT_EDGE', 'SOFT_SEAM', 'CUT_OFF', 'DEEPEST_CUT',
-           'EXPOSURE', 'Boxed', 'gathered', 'anywhere', 'turned', 'allowed_turns', 'Practice', 'Habits', 'corrected',
-           'practice']
+           'EXPOSURE', 'Boxed', 'gathered', 'anywhere', 'turned', 'allowed_turns', 'Practice', 'Error', 'Habits',
+           'corrected', 'practice']
 
 # %% ../../nbs/detection/augmenting.ipynb #d174c9e7
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .boxes import around, centres, clipped, sides
+from .boxes import around, centres, clipped, grown, sides
 from .descriptors import CONTEXT, SIDE, TONE, describe, patches_around
 from .sampling import frame
 from ..metrics import iou
@@ -69,7 +69,7 @@ def anywhere(sums: list[np.ndarray], lengths: np.ndarray, rng: np.random.Generat
 
 # %% ../../nbs/detection/augmenting.ipynb #a6ab6dbb
 AS_DRAWN, MIRRORED, ANY_WAY = 1, 2, 8  # how many of the turns are allowed
-MATTERS = 1.2  # a ratio of squared distances; for nuclei and blood cells it stays near 1
+MATTERS = 1.35  # a ratio of squared distances; for nuclei and blood cells it stays near 1
 
 
 def turned(some: np.ndarray, turns: np.ndarray) -> np.ndarray:
@@ -123,6 +123,14 @@ class Practice(NamedTuple):
     corrections: np.ndarray
 
 
+class Error(NamedTuple):
+    "How far the boxes miss."
+
+    shift: float  # the deviation of a box from its object, in sides
+    stretch: float  # and of the logarithm of its size
+    scale: float = 1  # its usual size
+
+
 class Habits(NamedTuple):
     "How the objects may appear."
 
@@ -142,13 +150,14 @@ def _cut_bounds(objects: Boxed, rng: np.random.Generator) -> np.ndarray:
     return bounds
 
 
-def _practice(objects: Boxed, count: int, shift: float, stretch: float, habits: Habits, seed: list[int]) -> Practice:
-    rng = np.random.default_rng(seed)
+def _practice(objects: Boxed, count: int, error: Error, habits: Habits, seed: list[int]) -> Practice:
+    rng, (shift, stretch, scale) = np.random.default_rng(seed), error
     some = objects.drawn(count, rng)
     true = clipped(some.boxes, bounds := _cut_bounds(some, rng))
     amounts = rng.uniform(0.2, 1.4, (count, 1))  # so that there are plenty of near misses
     growth = rng.normal(0, stretch, (count, 1)) + rng.normal(0, 0.7 * stretch, (count, 2))
-    boxes = clipped(corrected(true, amounts * np.hstack([rng.normal(0, shift, (count, 2)), growth])), bounds)
+    errors = amounts * np.hstack([rng.normal(0, shift, (count, 2)), growth])
+    boxes = clipped(grown(corrected(true, errors), scale), bounds)
     seen, misses, stretches = some.patches(boxes, bounds), centres(true) - centres(boxes), sides(boxes) / sides(true)
     few = np.s_[: round(habits.crowding * count)]
     neighbours = objects.drawn(len(seen[few]), rng)
@@ -162,18 +171,11 @@ def _practice(objects: Boxed, count: int, shift: float, stretch: float, habits: 
     return Practice(describe(turned(seen, turns))[order], iou(boxes, true)[order], corrections[order])
 
 
-def practice(
-    objects: Boxed,
-    count: int,
-    shift: float,  # the deviation of a box from its object, in sides
-    stretch: float,  # and of the logarithm of its size
-    habits: Habits,
-    rng: np.random.Generator,
-) -> Practice:
+def practice(objects: Boxed, count: int, error: Error, habits: Habits, rng: np.random.Generator) -> Practice:
     "Boxes that miss the `objects` by known amounts, in random order."
     seed = int(rng.integers(2**32))
 
     def batch(part: slice) -> Practice:
-        return _practice(objects, len(range(count)[part]), shift, stretch, habits, [seed, part.start])
+        return _practice(objects, len(range(count)[part]), error, habits, [seed, part.start])
 
     return Practice(*map(np.concatenate, zip(*in_slices(batch, count, 250))))

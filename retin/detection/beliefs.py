@@ -26,7 +26,7 @@ def valley(scores: np.ndarray, typical: float) -> float:
     return float(typical * shares[np.argmin(np.log1p(density) + ((shares - USUAL_CUT) / CUT_LEEWAY) ** 2 / 2)])
 
 # %% ../../nbs/detection/beliefs.ipynb #80ba6216
-SURE_GAP = 0.25  # how far below the weaker examples a find may score and still teach
+SURE_GAP = 0.3  # how far below the median example a find may score and still teach
 EXAMPLES_SHARE = 0.25  # the least weight of the user's boxes, beside that of the finds
 MOST_CROWDING = 0.4  # to crowd objects that stand alone would teach that a lobed cell is two
 
@@ -47,8 +47,9 @@ def _touching(boxes: np.ndarray) -> np.ndarray:
 def belief_from(finds: list[tuple[np.ndarray, np.ndarray]], marks: list[Marks], examples: Boxed, turns: int) -> Belief:
     "From the boxes and scores found in each image."
     own = [s[iou(b, box) > 0.4].max(initial=0) for (b, s), said in zip(finds, marks) for box in said.liked]
-    cut = valley(np.concatenate([scores for _, scores in finds]), max(float(np.median(own)), 0.5))
-    level, believed, sure, weights = max(cut, float(np.quantile(own, 0.15)) - SURE_GAP), [], [], []
+    typical = max(float(np.median(own)), 0.5)  # or, if no example is recognised, everything would match
+    cut = valley(np.concatenate([scores for _, scores in finds]), typical)
+    level, believed, sure, weights = max(cut, typical - SURE_GAP), [], [], []
     for (boxes, scores), said in zip(finds, marks):
         is_open = said.is_open(boxes, same=0.3)
         believed.append(np.vstack([said.liked, boxes[is_open & (scores > cut)]]))

@@ -55,7 +55,8 @@ def overlaps(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 def holds(areas: np.ndarray, points: np.ndarray) -> np.ndarray:
     "For each point, whether it lies in any of some boxes."
-    return ((points[:, None] >= areas[:, :2]) & (points[:, None] < areas[:, 2:])).all(2).any(1)
+    is_within = (points[:, None] >= areas[:, :2]) & (points[:, None] < areas[:, 2:])
+    return np.count_nonzero(is_within.sum(2) == 2, axis=1) > 0
 
 # %% ../../nbs/detection/boxes.ipynb #49463335
 OVERLAP, NESTING = 0.33, 0.75  # touching cells overlap by less than the first

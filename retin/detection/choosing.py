@@ -22,14 +22,14 @@ EVEN = 0.4  # the greatest deviation of the logarithm of size in a crowd
 PLACES = 600
 
 
-def likeness(examples: Boxed) -> float:
-    "In deviations of random places' likeness to the other examples."
+def likeness(examples: Boxed) -> np.ndarray:
+    "Of each example to the others, in deviations of that of random places."
     rng, patches = np.random.default_rng(0), examples.patches()
     random = describe(anywhere(examples.sums, sides(examples.drawn(PLACES, rng).boxes), rng).patches())
     own, mirrored = (unit(describe(turned(patches, np.full(len(patches), turn))) - random.mean(0)) for turn in (0, 1))
     others = (own + mirrored).sum(0) - own - mirrored
     usual = unit(random - random.mean(0)) @ others.T
-    return float(np.median(((own * others).sum(1) - usual.mean(0)) / (usual.std(0) + 1e-9)))
+    return ((own * others).sum(1) - usual.mean(0)) / (usual.std(0) + 1e-9)
 
 
 def suits_windows(images: list[np.ndarray], boxes: list[np.ndarray], too_small: float = TOO_SMALL_FOR_REGIONS) -> bool:
@@ -38,4 +38,5 @@ def suits_windows(images: list[np.ndarray], boxes: list[np.ndarray], too_small: 
     if not too_small <= np.median(shares) <= TOO_LARGE or len(shares) < 2:
         return bool(np.median(shares) < too_small)
     is_crowd = len(shares) > 1.3 * len(images) and np.log(shares).std() < EVEN
-    return likeness(gathered(list(map(integral, images)), boxes)) > (ALIKE_IN_A_CROWD if is_crowd else ALIKE)
+    alike = np.median(likeness(gathered(list(map(integral, images)), boxes)))
+    return bool(alike > (ALIKE_IN_A_CROWD if is_crowd else ALIKE))

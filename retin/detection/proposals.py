@@ -101,7 +101,7 @@ class Proposer:
         return boxes[suppress(boxes, scores, ALIKE, nesting=1.1)]
 
 # %% ../../nbs/detection/proposals.ipynb #e7547dc4
-USUAL_SPREAD, ITS_WEIGHT = 0.25, 3  # of the logarithm of size; and as how many examples that counts
+USUAL_SPREAD, ITS_WEIGHT = 0.35, 5  # of the logarithm of size; and as how many examples that counts
 REACH, STEP = 1.9, 0.38  # the scales cover so many deviations each way, about this far apart
 SMALLEST = 5.0  # pixels
 EXAMPLES, PLACES, PICTURES = 160, 3000, 10  # the samples that it learns from

@@ -32,12 +32,12 @@ def rotated(image: np.ndarray, sums: np.ndarray, box: np.ndarray, degrees: float
 
 def with_rotations(examples: Boxed, images: list[np.ndarray]) -> Boxed:
     "The examples, and turned copies of those that no edge cuts; an example's copies together weigh as it does."
-    is_whole = examples.is_whole()
-    some = list(zip(examples.images[is_whole], examples.boxes[is_whole]))[:MOST_ROTATED]
+    whole = np.flatnonzero(examples.is_whole())[:MOST_ROTATED]
+    some = zip(examples.images[whole], examples.boxes[whole])
     turned = [rotated(images[n], examples.sums[n], box, degrees) for n, box in some for degrees in ANGLES]
     return Boxed(
         examples.sums + [integral(image) for image, _ in turned],
         np.append(examples.images, len(examples.sums) + np.arange(len(turned))),
         np.vstack([examples.boxes, *(box for _, box in turned)]),
-        np.append(examples.weights, np.full(len(turned), 1 / len(ANGLES))),
+        np.append(examples.weights, np.repeat(examples.weights[whole], len(ANGLES)) / len(ANGLES)),
     )

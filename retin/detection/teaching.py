@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['LANDMARKS', 'SHARPNESS', 'FITS', 'MISSES', 'RANDOM', 'UNKNOWN', 'WRONG', 'FITS_TRUST', 'MISSES_TRUST', 'RANDOM_TRUST',
-           'UNKNOWN_TRUST', 'REJECTED', 'COMPLETE', 'HARDNESS', 'HARDEST', 'REFINER_SAMPLES', 'FIRST_CROWDING',
-           'Samples', 'Lesson', 'Course', 'teach']
+           'UNKNOWN_TRUST', 'TIGHT', 'WIDE', 'PART', 'PARTS', 'PARTS_TRUST', 'REJECTED', 'COMPLETE', 'HARDNESS',
+           'HARDEST', 'REFINER_SAMPLES', 'FIRST_CROWDING', 'Samples', 'Lesson', 'Course', 'teach']
 
 # %% ../../nbs/detection/teaching.ipynb #f3a9f264
 from dataclasses import dataclass, replace
@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .augmenting import ANY_WAY, Boxed, Habits, allowed_turns, anywhere, gathered, practice
+from .augmenting import ANY_WAY, Boxed, Error, Habits, allowed_turns, anywhere, gathered, practice
 from .beliefs import Belief, belief_from
 from .boxes import Marks, centres, holds, overlaps, sides
 from .descriptors import TONE, describe
@@ -28,6 +28,8 @@ from ..runtime import threads
 LANDMARKS, SHARPNESS = 400, 0.6  # twice the landmarks gain nothing; a sharper kernel generalises less from ten boxes
 FITS, MISSES, RANDOM, UNKNOWN, WRONG = 1000, 1500, 2000, 2500, 500  # how many samples there are of each kind
 FITS_TRUST, MISSES_TRUST, RANDOM_TRUST, UNKNOWN_TRUST = 2.0, 2.0, 1.0, 0.6
+TIGHT, WIDE, PART = Error(0.04, 0.05), Error(0.3, 0.35), Error(0.25, 0.2, scale=0.5)
+PARTS, PARTS_TRUST = 600, 2.5  # without these, a large object is found as a cluster of small ones
 REJECTED, COMPLETE = 0.04, 0.004  # the trust in one rejected box, and in one box of a complete area
 
 
@@ -49,14 +51,16 @@ def _scorer(samples: list[Samples]) -> Nystrom:
 
 
 def _practised(belief: Belief, rejected: Boxed, rng: np.random.Generator) -> list[Samples]:
-    fits = practice(belief.teachers, FITS, 0.04, 0.05, belief.habits, rng)
-    misses = practice(belief.teachers, MISSES, 0.3, 0.35, belief.habits, rng)
+    fits = practice(belief.teachers, FITS, TIGHT, belief.habits, rng)
+    misses = practice(belief.teachers, MISSES, WIDE, belief.habits, rng)
+    parts = practice(belief.teachers, PARTS, PART, belief.habits, rng)
     samples = [
+        Samples(parts.vectors, parts.overlaps, PARTS_TRUST / PARTS, 1 / 8),
         Samples(fits.vectors, fits.overlaps, FITS_TRUST / FITS, 1 / 2),
         Samples(misses.vectors, misses.overlaps, MISSES_TRUST / MISSES, 1 / 8),
     ]
     if len(rejected):
-        wrong = practice(rejected, WRONG, 0.04, 0.05, Habits(belief.habits.turns, 0), rng).vectors
+        wrong = practice(rejected, WRONG, TIGHT, Habits(belief.habits.turns, 0), rng).vectors
         samples.append(Samples(wrong, np.zeros(WRONG), min(REJECTED * len(rejected), FITS_TRUST) / WRONG, 1 / 8))
     return samples
 
@@ -144,7 +148,7 @@ class Course:
 
 
 def _corrections(belief: Belief, rng: np.random.Generator) -> Nystrom:
-    vectors, _, corrections = practice(belief.teachers, REFINER_SAMPLES, 0.15, 0.2, belief.habits, rng)
+    vectors, _, corrections = practice(belief.teachers, REFINER_SAMPLES, Error(0.15, 0.2), belief.habits, rng)
     return regression(vectors[:, :-TONE], corrections, np.ones(len(vectors)), vectors[:LANDMARKS, :-TONE].copy())
 
 

@@ -6,6 +6,8 @@
 __all__ = ['RIM', 'NEAR_SIDE', 'LOWEST', 'HIGHEST', 'LEAST_FILL', 'depth_outside', 'trace', 'outline']
 
 # %% ../../nbs/detection/tracing.ipynb #dbbd6326
+from typing import Any
+
 import numpy as np
 from contourpy import contour_generator
 from scipy import ndimage
@@ -46,7 +48,7 @@ def trace(sums: np.ndarray, box: np.ndarray, neighbours: np.ndarray = NO_BOXES) 
 
 def outline(shape: np.ndarray, box: np.ndarray) -> np.ndarray:
     "The longest closed ring round a shape, in the pixels of its box's image."
-    lines = contour_generator(z=np.pad(shape, 1).astype(np.float32), line_type="Separate").lines(127.5)
+    lines: Any = contour_generator(z=np.pad(shape, 1).astype(np.float32), line_type="Separate").lines(127.5)
     ring = np.asarray(max(lines, key=len)) if len(lines) else np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * SHAPE + 0.5
     ring = ring[:: max(len(ring) // SHAPE, 1)]
     return box[:2] + (np.vstack([ring, ring[:1]]) - 0.5) / SHAPE * sides(box)

@@ -67,7 +67,7 @@ class Measured(NamedTuple):
 
 def _measured(instances: Instances, rows: list[int], view: View, image: np.ndarray) -> list[Measured]:
     sums, pages = integral(image), instances.gallery.pages
-    start, stop = np.searchsorted(instances.entries, (view.page, np.searchsorted(pages, view.page, "right")))
+    start, stop = np.searchsorted(instances.entries, [view.page, int(np.searchsorted(pages, view.page, "right"))])
     others = start + np.flatnonzero(instances.log_odds[start:stop] > 0)
     others = others[iou(instances.boxes[others], view.window) > 0]
     measured = []
