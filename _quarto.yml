@@ -20,7 +20,7 @@ website:
       - index.ipynb
       - section: Guides
         contents: [guide/search.ipynb, guide/feedback.ipynb, guide/sorting.ipynb,
-                   guide/workbench.ipynb, guide/objects.ipynb, guide/maps.ipynb,
+                   guide/workbench.ipynb, guide/objects.ipynb, guide/counting.ipynb, guide/annotations.ipynb, guide/maps.ipynb,
                    guide/scans.ipynb, guide/curating.ipynb, guide/signatures.ipynb, guide/files.ipynb, guide/large.ipynb,
                    guide/command_line.ipynb]
       - section: Reference
@@ -30,7 +30,8 @@ website:
                    quantise/fisher.ipynb]
       - section: Signatures
         contents: [colour/lab.ipynb, texture/gabor.ipynb, texture/patches.ipynb, signatures/protocol.ipynb,
-                   signatures/paper.ipynb, signatures/rich.ipynb, signatures/dinov2.ipynb, signatures/function.ipynb,
+                   signatures/paper.ipynb, signatures/rich.ipynb, signatures/networks.ipynb, signatures/dinov2.ipynb,
+                   signatures/function.ipynb,
                    signatures/choosing.ipynb]
       - section: Learning
         contents: [learning/distances.ipynb, learning/kernels.ipynb, learning/svm.ipynb, learning/learners.ipynb,
@@ -39,12 +40,17 @@ website:
       - section: Classes and models
         contents: [learning/gaussian_process.ipynb, learning/piles.ipynb, learning/calibration.ipynb,
                    learning/intervals.ipynb, models/model.ipynb, models/description.ipynb, models/images.ipynb,
-                   models/objects.ipynb, models/occlusion.ipynb, models/saving.ipynb]
+                   models/objects.ipynb, models/instances.ipynb, models/occlusion.ipynb, models/saving.ipynb]
       - section: Regions and objects
         contents: [colour/gradient.ipynb, regions/watershed.ipynb, regions/membership.ipynb, regions/fuzzy.ipynb,
                    regions/graphs.ipynb, regions/matching.ipynb, detection/regionsets.ipynb, detection/regional.ipynb,
                    detection/parts.ipynb, detection/outlines.ipynb, detection/candidates.ipynb, detection/objects.ipynb,
                    detection/unseen.ipynb]
+      - section: Every instance
+        contents: [detection/boxes.ipynb, detection/choosing.ipynb, detection/sampling.ipynb, detection/descriptors.ipynb,
+                   learning/nystrom.ipynb, detection/augmenting.ipynb, detection/proposals.ipynb, detection/windows.ipynb,
+                   detection/tracing.ipynb, detection/rotating.ipynb, detection/beliefs.ipynb, detection/teaching.ipynb,
+                   detection/segmenter.ipynb, detection/tokens.ipynb, detection/settling.ipynb]
       - section: Colour spaces and contours
         contents: [colour/primaries.ipynb, colour/spaces.ipynb, colour/neighbours.ipynb, colour/selectors.ipynb,
                    colour/selection.ipynb, colour/comparison.ipynb, regions/contours.ipynb, regions/enclosing.ipynb,
@@ -61,9 +67,14 @@ website:
         contents: store/*.ipynb
       - section: Indexing
         contents: indexing/*.ipynb
-      - section: Results and sheets
+      - section: Results
         contents: [results/ranking.ipynb, results/classes.ipynb, results/locating.ipynb, results/heat.ipynb,
-                   results/exports.ipynb, annotations/sheets.ipynb]
+                   results/instances.ipynb, results/detections.ipynb, results/counts.ipynb, results/exports.ipynb]
+      - section: Annotations
+        contents: [annotations/pages.ipynb, annotations/documents.ipynb, annotations/folders.ipynb,
+                   annotations/pictures.ipynb, annotations/shapes.ipynb, annotations/sheets.ipynb, annotations/coco.ipynb,
+                   annotations/voc.ipynb, annotations/yolo.ipynb, annotations/labelme.ipynb, annotations/cvat.ipynb,
+                   annotations/geojson.ipynb, annotations/reading.ipynb]
       - section: The collection
         contents: collection/*.ipynb
       - section: The application

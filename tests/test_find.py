@@ -76,7 +76,8 @@ def test_masks_detections_and_coco(sample, cups, tmp_path):
         assert iou(hit.box, truth) > 0.7 and hit.mask[mask_of(truth)].mean() > 10 * hit.mask[~mask_of(truth)].mean()
     hits.detections.matches.to_coco(tmp_path / "cups.json", "cup")
     coco = json.loads((tmp_path / "cups.json").read_text())
-    assert len(coco["annotations"]) == len(hits.detections.matches) > len(coco["images"])
+    assert len(coco["annotations"]) == len(hits.detections.matches) > len(hits.matches)
+    assert len(coco["images"]) == len(hits)
 
 
 def test_a_large_collection_uses_a_short_list(photos, cups, monkeypatch):

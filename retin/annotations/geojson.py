@@ -50,6 +50,8 @@ def _is_own(file: Path) -> bool:
 
 def write_geojson(target: Any, data: DataSet, flip: bool = False, pixels: bool = False) -> list[Path]:
     "Write a file for each page with annotations: in degrees for a GeoTIFF, or in `pixels`; with `flip` for QGIS."
+    if isinstance(target, PathLike) and absolute(target).is_file():
+        check_output(target, [])
     pages = [page for page in data.pages if page.annotations]
     if not isinstance(target, PathLike):
         return write_file(target, json_text(_document(data.folder, pages, flip, pixels)))

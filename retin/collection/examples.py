@@ -80,8 +80,15 @@ class Example:
 
     @property
     def picture(self) -> int:
-        "The same number for all examples in one picture, or in copies of it."
-        return int(self.origin.originals[self.entry]) if self.pixels is None else hash(self.pixels.tobytes())
+        "The same number for all examples in one picture, or in copies of it; a tiled scan's is not any tile's."
+        if self.pixels is None:
+            return int(self.origin.originals[self.entry])
+        return -2 - int(self.origin.pages[self.given.entry]) if self.given and self.given.entry >= 0 else self.content
+
+    @cached_property
+    def content(self) -> int:
+        "Tells apart the windows that one box on a tiled scan makes."
+        return -1 if self.pixels is None else hash(self.pixels.tobytes())
 
     @property
     def marked_box(self) -> Box:

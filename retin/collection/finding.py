@@ -47,12 +47,12 @@ def _cut_up(index: RegionIndex, example: Example) -> list[ObjectExample]:
 
 def _by_picture(index: RegionIndex, like: list[Example]) -> tuple[list[list[ObjectExample]], list[ObjectExample]]:
     "The marked examples of each picture; and the cropped ones."
-    marked, cropped = dict[int, list[ObjectExample]](), []
+    marked, cropped = dict[tuple, list[ObjectExample]](), []
     for example, scenes in zip(like, threads().map(partial(_cut_up, index), like)):
         if example.marks is None:
             cropped += scenes
         else:
-            marked.setdefault(example.picture, []).extend(scenes)
+            marked.setdefault((example.picture, example.content), []).extend(scenes)
     return list(map(together, marked.values())), cropped
 
 

@@ -6,7 +6,7 @@
 __all__ = ['MARKED_PIXELS', 'SAMPLE_PIXELS', 'SAMPLE_VIEWS', 'KEPT_BOXES', 'by_page', 'scan', 'WindowSearch']
 
 # %% ../../nbs/collection/scanning.ipynb #5ed809c6
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 import numpy as np
@@ -98,7 +98,7 @@ class WindowSearch:
         is_usual = np.abs(np.log(sizes(new) * self.sight.scale) - refiner.size) < (REACH + 1) * refiner.spread
         has_same_outside = len(query.outside(self.name, self.sight.scale)) == len(self.outside)
         stands = self.first <= {place[:2] for place in places}
-        return stands and has_same_outside and len(new) < max(len(self.first), 3) and bool(is_usual.all())
+        return stands and has_same_outside and len(new) < max(3 * len(self.first), 30) and bool(is_usual.all())
 
     def scanner(self, query: Query) -> Scanner:
         "Trained on all that `query` says."
@@ -108,7 +108,7 @@ class WindowSearch:
         return Scanner(self.course.detector(self._marks(query)), self.sight)
 
     def found(self, scanner: Scanner, entries: np.ndarray) -> dict[int, Found]:
-        "On each page of `entries`."
+        "On each page of `entries` that could be read whole."
         taught = self.course.lesson.windows[len(self.outside) :]
         self.windows |= {view: (windows, image[..., :0]) for (view, image), windows in zip(self.images.items(), taught)}
         views = views_over(self.gallery, entries, **vars(self.sight))
@@ -127,4 +127,5 @@ class WindowSearch:
             found.append(some)
             if (room := room - len(seen[0].boxes)) > 0:
                 self.windows[view] = seen
-        return by_page(found)
+        wanted, done = Counter(view.page for view in views), Counter(page for page, _ in found)
+        return by_page((page, some) for page, some in found if done[page] == wanted[page])

@@ -26,6 +26,7 @@ from ..indexing.features import Features
 from ..learning.active import STRATEGIES, Situation
 from ..learning.calibration import CERTAIN
 from ..learning.intervals import to_check
+from ..metrics import iou
 from ..models.model import Model
 from ..results.classes import Classes
 from ..results.ranking import Hit, Ranking
@@ -137,9 +138,15 @@ class Session:
 
     def move(self, hit: Hit, box: Any) -> None:
         "Correct the box of a detection; it is one step for `undo`."
+        from retin.detection.settling import SAME_PLACE
+
         moved, label = (hit.path, box, hit.page), hit.notes.get("label")
         old = [hit] if hit.score >= CERTAIN else []  # only a box of the user's own has an answer to withdraw
-        self.answer(like=[] if label else [moved], classes={label: [moved]} if label else None, forget=old)
+        wrong = [] if old or iou(hit.box, resolve(self._gallery, moved)[0].place.box) >= SAME_PLACE else [hit]
+        if label:
+            self.answer(classes={label: [moved], None: wrong}, forget=old)
+        else:
+            self.answer([moved], wrong, forget=old)
 
     def undo(self) -> None:
         "Take back the last call that gave or withdrew answers."
@@ -196,7 +203,9 @@ class Session:
         return self._sorted().classes(reject)
 
     def model(self) -> Model:
-        "What has been learned, to save or to apply to another folder."
+        "What has been learned, to save or to apply to another folder; if its classes have boxes, it counts."
+        if any(x.marks is not None for name, some in self.assigned.items() if name is not None for x in some):
+            return self.detections().model()
         if not self.assigned:
             return self.ranking().model()
         self.classes()  # refuses a single class

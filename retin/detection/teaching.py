@@ -29,7 +29,7 @@ LANDMARKS, SHARPNESS = 400, 0.6  # twice the landmarks gain nothing; a sharper k
 FITS, MISSES, RANDOM, UNKNOWN, WRONG = 1000, 1500, 2000, 2500, 500  # how many samples there are of each kind
 FITS_TRUST, MISSES_TRUST, RANDOM_TRUST, UNKNOWN_TRUST = 2.0, 2.0, 1.0, 0.6
 TIGHT, WIDE, PART = Error(0.04, 0.05), Error(0.3, 0.35), Error(0.25, 0.2, scale=0.5)
-PARTS, PARTS_TRUST = 600, 2.5  # without these, a large object is found as a cluster of small ones
+PARTS, PARTS_TRUST = 600, 3.0
 REJECTED, COMPLETE = 0.04, 0.004  # the trust in one rejected box, and in one box of a complete area
 
 
@@ -50,15 +50,16 @@ def _scorer(samples: list[Samples]) -> Nystrom:
     )
 
 
-def _practised(belief: Belief, rejected: Boxed, rng: np.random.Generator) -> list[Samples]:
+def _practised(belief: Belief, rejected: Boxed, is_last: bool, rng: np.random.Generator) -> list[Samples]:
     fits = practice(belief.teachers, FITS, TIGHT, belief.habits, rng)
     misses = practice(belief.teachers, MISSES, WIDE, belief.habits, rng)
-    parts = practice(belief.teachers, PARTS, PART, belief.habits, rng)
     samples = [
-        Samples(parts.vectors, parts.overlaps, PARTS_TRUST / PARTS, 1 / 8),
         Samples(fits.vectors, fits.overlaps, FITS_TRUST / FITS, 1 / 2),
         Samples(misses.vectors, misses.overlaps, MISSES_TRUST / MISSES, 1 / 8),
     ]
+    if not is_last:
+        parts = practice(belief.teachers, PARTS, PART, belief.habits, rng)
+        samples.append(Samples(parts.vectors, parts.overlaps, PARTS_TRUST / PARTS, 1 / 8))
     if len(rejected):
         wrong = practice(rejected, WRONG, TIGHT, Habits(belief.habits.turns, 0), rng).vectors
         samples.append(Samples(wrong, np.zeros(WRONG), min(REJECTED * len(rejected), FITS_TRUST) / WRONG, 1 / 8))
@@ -97,11 +98,13 @@ class Lesson:
         overlap = _overlaps(belief, refined.images[chosen], refined.boxes[chosen])
         return Samples(vectors[chosen], overlap, UNKNOWN_TRUST / UNKNOWN + COMPLETE * is_known[chosen], 1 / 4)
 
-    def scorer(self, belief: Belief, marks: list[Marks], last: Nystrom | None, rng: np.random.Generator) -> Nystrom:
+    def scorer(
+        self, belief: Belief, marks: list[Marks], last: Nystrom | None, rng: np.random.Generator, is_last: bool = False
+    ) -> Nystrom:
         chance = _overlaps(belief, self.random.images, self.random.boxes)
         random = Samples(self.random_vectors, chance, RANDOM_TRUST / RANDOM, 1 / 8)
         rejected = gathered(self.sums, [said.unliked for said in marks])
-        return _scorer([*_practised(belief, rejected, rng), random, self._unmarked(belief, marks, last, rng)])
+        return _scorer([*_practised(belief, rejected, is_last, rng), random, self._unmarked(belief, marks, last, rng)])
 
     def belief(self, scorer: Nystrom, marks: list[Marks], examples: Boxed) -> Belief:
         finds = list(threads().map(lambda windows: best_of(windows, scorer), self.windows))
@@ -143,7 +146,7 @@ class Course:
         "The last round, with the present marks on each image."
         lesson, rng = self.lesson, np.random.default_rng(self.seed)
         examples = _examples(lesson.images, lesson.sums, marks, lesson.turns)
-        scorer = lesson.scorer(lesson.belief(self.scorer, marks, examples), marks, self.scorer, rng)
+        scorer = lesson.scorer(lesson.belief(self.scorer, marks, examples), marks, self.scorer, rng, is_last=True)
         return WindowDetector(lesson.proposer, lesson.refiner, scorer, lesson.belief(scorer, marks, examples).cut)
 
 

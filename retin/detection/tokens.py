@@ -23,7 +23,9 @@ from ..signatures.dinov2 import tokens
 from ..signatures.networks import remembering
 
 # %% ../../nbs/detection/tokens.ipynb #f53302e4
-GRID = 28  # tokens a side; the signature's own 16 lose a fifth of the average precision
+GRID = (
+    28  # tokens a side; boxes drawn from the heat alone lose a fifth of their average precision at the signature's 16
+)
 
 
 @remembering(300)  # of 0.6 MB each
@@ -56,7 +58,7 @@ def _prompts(heat: np.ndarray, pieces: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return np.array(points) / size_of(heat), np.array(boxes[:POINTS])
 
 # %% ../../nbs/detection/tokens.ipynb #42091f55
-CUE_WEIGHTS, BASE = np.array([6.5, 1.0, -2.0, 0.3, 0.7, 1.0]), -3.4
+CUE_WEIGHTS, BASE = np.array([6.5, 1.0, -2.0, 0.3, 0.7, 1.0]), -4.1
 SHARED = 0.7  # of the smaller of two masks, for them to be one object
 
 
@@ -141,7 +143,7 @@ def learn_tokens(images: list[np.ndarray], marks: list[Marks], device: str = "au
     return TokenDetector(centre, (direction / (direction @ mean)).astype(np.float32), float(np.mean(areas)))
 
 # %% ../../nbs/detection/tokens.ipynb #ee517226
-BEST, LIKELY, PULL, FURTHEST = 3, 2.0, 0.7, 2.0
+BEST, LIKELY, PULL, FURTHEST = 3, 1.3, 0.7, 2.0
 
 
 def levelled(detector: TokenDetector, finds: list[Found]) -> TokenDetector:

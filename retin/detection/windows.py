@@ -52,7 +52,7 @@ class Refiner:
         return Windows(boxes, vectors, ODD_SIZE * oddness + UNSETTLED * (1 - iou(boxes, better)))
 
 # %% ../../nbs/detection/windows.ipynb #18159d55
-STEEPNESS, WIDTH = 1.5, 0.2  # fitted to how often a box is right, on nuclei and the three kinds of blood cell
+STEEPNESS, WIDTH = 1.5, 0.2  # checked against how often a box is right, on nuclei and blood cells
 LEAST = -3.0  # less likely boxes are not listed
 MARGIN = 1.03  # a box that is a little too large overlaps the true one more than one that is as much too small
 

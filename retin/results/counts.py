@@ -45,7 +45,7 @@ class Counts(dict[Path, int]):
         ]
 
     def to_csv(self, file: Any) -> None:
-        exports.write_csv(file, self.records())
+        exports.write_csv(file, self.records(), ("path", "page", "count"))
 
     def to_json(self, file: Any) -> None:
         exports.write_json(file, self.records())

@@ -239,6 +239,11 @@ class Ranking:
     def among(self, entries: np.ndarray) -> Self:
         return self.only(np.flatnonzero(np.isin(self.entries, entries)))
 
+    @property
+    def columns(self) -> list[str]:
+        "The keys of each of its records."
+        return [*exports.COLUMNS, *["probability"] * bool(self.teach), *self.notes]
+
     def records(self) -> list[dict[str, Any]]:
         "One dictionary for each hit, as the exports have them."
         sizes = self.gallery.listing.entries["size"][self.sorted.entries].tolist()
@@ -255,7 +260,7 @@ class Ranking:
         return records
 
     def to_csv(self, file: Any) -> None:
-        exports.write_csv(file, self.records())
+        exports.write_csv(file, self.records(), self.columns)
 
     def to_json(self, file: Any) -> None:
         exports.write_json(file, self.records())
@@ -299,7 +304,7 @@ class Ranking:
         "A DataFrame with the columns of the CSV; needs pandas."
         import pandas
 
-        return pandas.DataFrame(records := self.records(), columns=exports.columns_of(records))
+        return pandas.DataFrame(self.records(), columns=self.columns)
 
     def copy_to(self, folder: PathLike) -> list[Path]:
         "Copy the files into `folder`, overwriting nothing; any that have gone are named and passed over."

@@ -15,7 +15,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..errors import RetinError
-from ..images.pixels import resampled, resized, size_of
+from ..images.pixels import resampled, size_of
 from ..learning.distances import unit
 from ..runtime import kernel
 from .networks import as_input, pretrained, running
