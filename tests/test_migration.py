@@ -10,6 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
+from skimage import data
 
 import retin
 from retin.store import catalogue as store
@@ -76,3 +78,12 @@ def test_a_migration_survives_being_killed(statements, tmp_path):
     assert victim.exitcode == -signal.SIGKILL and version(folder) == (1 if statements < 11 else 2)
     check_cats(retin.open(folder))
     check_cats(retin.index(folder))
+
+
+def test_model_files_of_format_1_still_work(sample, cups, tmp_path):
+    folder = Path(__file__).with_name("models-1")
+    classes, objects, counter = (retin.load_model(folder / f"{name}.retin") for name in ("classes", "cups", "coins"))
+    assert len(classes.apply(sample / "rocket")["rocket"]) == 10
+    assert len(set(objects.apply(sample / "scenes").paths[:14]) & set(cups)) >= 13
+    Image.fromarray(data.coins()).save(tmp_path / "coins.png")
+    assert len(counter.apply(tmp_path).detections.matches) == 24

@@ -11,6 +11,7 @@ from functools import cache, partial
 
 import numpy as np
 
+from .closelook import LOOKED_AT, likeness_up_close
 from .examples import Example
 from .searching import labelled, learner_for, pinned
 from ..detection.candidates import learn_detector, region_training
@@ -26,6 +27,7 @@ from ..indexing.regions import RegionIndex
 from ..learning.boundary import cut_at
 from ..learning.calibration import match_log_odds
 from ..learning.learners import knn, refinement, svm
+from ..learning.shortlist import rerank
 from ..models.objects import ObjectModel, taught_objects
 from ..results.locating import RegionLocator
 from ..results.ranking import Ranking
@@ -105,6 +107,17 @@ def find(
     by_image[index.rows[readable]] = labels[readable]
     among = np.unique(index.rows[entries if len(entries) and len(readable) > SHORT else readable])
     scores = object_scores(detector, mistakes, index.images, by_image, among, nodes, tuning.neighbour_weight)
+    drawn = {e.entry: np.array(e.place.box) for e in like[::-1] if e.entry >= 0 and e.marks is not None}
+    locator = RegionLocator(gallery, index, detector, count, drawn)
+    if tuning.close_look and len(unlabelled := among[by_image[among] == 0]):
+        entry_of, spread = np.zeros(len(scores), int), scores[unlabelled].std() + 1e-9
+        entry_of[index.rows[readable]] = readable
+
+        def closer(best: np.ndarray) -> np.ndarray:
+            boxes = locator.boxes(entry_of[best], np.zeros(len(best), int))
+            return scores[best] / spread + tuning.close_look * likeness_up_close(features, like, entry_of[best], boxes)
+
+        rerank(scores, LOOKED_AT, closer, unlabelled)
     if len(pictures) > 1 and len(unlabelled := among[by_image[among] == 0]):
         some = index.images.take(unlabelled[:: len(unlabelled) // SHORT + 1])
         hidden = unseen(pictures, lambda rest: region_training(rest, lacking, ordinary).fit(svm), detector, some)
@@ -122,6 +135,4 @@ def find(
             features.description, index.signature.learned, saved, index.images.take(among), log_odds[among]
         )
 
-    drawn = {e.entry: np.array(e.place.box) for e in like[::-1] if e.entry >= 0 and e.marks is not None}
-    locator = RegionLocator(gallery, index, detector, count, drawn)
     return Ranking(gallery, entries, log_odds[index.rows[entries]], teach=teach, locator=locator)

@@ -24,9 +24,10 @@ class Tuning(NamedTuple):
 
     size_leeway: float = 1.0  # how freely an object may stray from the examples' size
     neighbour_weight: float = 1.0  # the trust in the likeness between the candidates
+    close_look: float = 0.0  # the weight of a look at the best candidates' own pixels
 
 
-TUNINGS = {"dinov2 regions": Tuning(2.5, 3.0)}
+TUNINGS = {"dinov2 regions": Tuning(2.5, 3.0), "rich regions": Tuning(close_look=0.7)}
 
 
 def own_evidence(detector: RegionDetector, images: RegionSet, nodes: int = 0) -> tuple[Candidates, np.ndarray]:

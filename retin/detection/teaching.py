@@ -30,7 +30,7 @@ FITS, MISSES, RANDOM, UNKNOWN, WRONG = 1000, 1500, 2000, 2500, 500  # how many s
 FITS_TRUST, MISSES_TRUST, RANDOM_TRUST, UNKNOWN_TRUST = 2.0, 2.0, 1.0, 0.6
 TIGHT, WIDE, PART = Error(0.04, 0.05), Error(0.3, 0.35), Error(0.25, 0.2, scale=0.5)
 PARTS, PARTS_TRUST = 600, 3.0
-REJECTED, COMPLETE = 0.04, 0.004  # the trust in one rejected box, and in one box of a complete area
+REJECTED, COMPLETE = 0.02, 0.004  # the trust in one rejected box, and in one box of a complete area
 
 
 class Samples(NamedTuple):
@@ -146,8 +146,10 @@ class Course:
         "The last round, with the present marks on each image."
         lesson, rng = self.lesson, np.random.default_rng(self.seed)
         examples = _examples(lesson.images, lesson.sums, marks, lesson.turns)
-        scorer = lesson.scorer(lesson.belief(self.scorer, marks, examples), marks, self.scorer, rng, is_last=True)
-        return WindowDetector(lesson.proposer, lesson.refiner, scorer, lesson.belief(scorer, marks, examples).cut)
+        before = lesson.belief(self.scorer, marks, examples)
+        scorer = lesson.scorer(before, marks, self.scorer, rng, is_last=True)
+        cut = lesson.belief(scorer, marks, examples).cut + before.lean
+        return WindowDetector(lesson.proposer, lesson.refiner, scorer, cut)
 
 
 def _corrections(belief: Belief, rng: np.random.Generator) -> Nystrom:
