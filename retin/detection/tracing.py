@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from contourpy import contour_generator
 from scipy import ndimage
+from skimage.morphology import convex_hull_image
 
 from .boxes import NO_BOXES, SHAPE, centres, grown, sides
 from .sampling import patches
@@ -35,13 +36,17 @@ def trace(sums: np.ndarray, box: np.ndarray, neighbours: np.ndarray = NO_BOXES) 
     patch = patches(sums, grown(box, 1 + 2 * RIM / SHAPE)[None], (SHAPE + 2 * RIM,) * 2)[0]
     is_around = np.pad(np.zeros((SHAPE, SHAPE), bool), RIM, constant_values=True)
     contrast = np.linalg.norm(patch - np.median(patch[:, is_around], 1)[:, None, None], axis=0)
-    contrast = ndimage.uniform_filter(contrast, 3)[RIM:-RIM, RIM:-RIM]
+    contrast = ndimage.uniform_filter(contrast, 3)
+    clutter, contrast = np.quantile(contrast[is_around], 0.75), contrast[RIM:-RIM, RIM:-RIM]
     strips = contrast[NEAR_SIDE], contrast[-1 - NEAR_SIDE], contrast[:, NEAR_SIDE], contrast[:, -1 - NEAR_SIDE]
     own = np.quantile(contrast, 0.9)
     level = np.clip(np.median(np.max(strips, 1)), LOWEST * own, HIGHEST * own)
     depths = depth_outside(box, np.vstack([box, neighbours]))
     is_own = (depths.argmin(0) == 0) | (depths[0] < 0.5) | (depths.min(0) > 1.2)
-    pieces, _ = ndimage.label(ndimage.binary_fill_holes(contrast > level) & is_own)
+    stands_out = contrast > level
+    if clutter > level and (near := stands_out & is_own & (depths[0] <= 1)).sum() > SHAPE:
+        stands_out = convex_hull_image(near, offset_coordinates=False)
+    pieces, _ = ndimage.label(ndimage.binary_fill_holes(stands_out) & is_own)
     shape = pieces == 1 + np.bincount(pieces.ravel(), minlength=2)[1:].argmax()
     return np.uint8(255) * (shape if shape.mean() >= LEAST_FILL else (depths[0] <= 1) & is_own)
 
