@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['USUAL_CUT', 'CUT_LEEWAY', 'SMOOTHING', 'SLOPE', 'LEAN_LEEWAY', 'SURE_GAP', 'EXAMPLES_SHARE', 'MOST_CROWDING',
-           'valley', 'lean', 'Belief', 'belief_from']
+           'valley', 'lean', 'Belief', 'scores_of', 'belief_from']
 
 # %% ../../nbs/detection/beliefs.ipynb #4ca9e9dd
 from typing import NamedTuple
@@ -48,21 +48,20 @@ class Belief(NamedTuple):
     teachers: Boxed
     habits: Habits
     cut: float = 0
-    lean: float = 0
 
 
 def _touching(boxes: np.ndarray) -> np.ndarray:
     return (iou(grown(boxes, 1.1)[:, None], boxes[None]) > 0).sum(1) > 1
 
 
-def _scores_of(finds: list[tuple[np.ndarray, np.ndarray]], boxes: list[np.ndarray]) -> np.ndarray:
+def scores_of(finds: list[tuple[np.ndarray, np.ndarray]], boxes: list[np.ndarray]) -> np.ndarray:
     "Of some boxes in each image; 0 where nothing was found."
     return np.array([s[iou(b, box) > 0.4].max(initial=0) for (b, s), some in zip(finds, boxes) for box in some])
 
 
 def belief_from(finds: list[tuple[np.ndarray, np.ndarray]], marks: list[Marks], examples: Boxed, turns: int) -> Belief:
     "From the boxes and scores found in each image."
-    own, wrong = (_scores_of(finds, [said[kind] for said in marks]) for kind in (0, 1))
+    own = scores_of(finds, [said.liked for said in marks])
     typical = max(float(np.median(own)), 0.5)  # or, if no example is recognised, everything would match
     cut = valley(np.concatenate([scores for _, scores in finds]), typical)
     level, believed, sure, weights = max(cut, typical - SURE_GAP), [], [], []
@@ -80,4 +79,4 @@ def belief_from(finds: list[tuple[np.ndarray, np.ndarray]], marks: list[Marks], 
         np.append(share * examples.weights, weight),
     )
     crowding = min(2 * np.concatenate([[0], *map(_touching, sure)]).mean(), MOST_CROWDING)
-    return Belief(believed, teachers, Habits(turns, crowding), cut, lean(own[own > 0] - cut, wrong - cut))
+    return Belief(believed, teachers, Habits(turns, crowding), cut)

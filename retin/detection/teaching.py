@@ -9,12 +9,13 @@ __all__ = ['LANDMARKS', 'SHARPNESS', 'FITS', 'MISSES', 'RANDOM', 'UNKNOWN', 'WRO
 
 # %% ../../nbs/detection/teaching.ipynb #f3a9f264
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
 from .augmenting import ANY_WAY, Boxed, Error, Habits, allowed_turns, anywhere, gathered, practice
-from .beliefs import Belief, belief_from
+from .beliefs import Belief, belief_from, lean, scores_of
 from .boxes import Marks, centres, holds, overlaps, sides
 from .descriptors import TONE, describe
 from .proposals import Proposer, learn_proposer, size_range
@@ -106,9 +107,11 @@ class Lesson:
         rejected = gathered(self.sums, [said.unliked for said in marks])
         return _scorer([*_practised(belief, rejected, is_last, rng), random, self._unmarked(belief, marks, last, rng)])
 
+    def finds(self, scorer: Nystrom) -> list[tuple[np.ndarray, np.ndarray]]:
+        return list(threads().map(lambda windows: best_of(windows, scorer), self.windows))
+
     def belief(self, scorer: Nystrom, marks: list[Marks], examples: Boxed) -> Belief:
-        finds = list(threads().map(lambda windows: best_of(windows, scorer), self.windows))
-        return belief_from(finds, marks, examples, self.turns)
+        return belief_from(self.finds(scorer), marks, examples, self.turns)
 
 
 def _drawn(sums: list[np.ndarray], marks: list[Marks]) -> Boxed:
@@ -133,6 +136,7 @@ class Course:
 
     lesson: Lesson
     scorer: Nystrom
+    marks: list[Marks]  # those that it learned from
     seed: int
 
     def including(self, images: list[np.ndarray]) -> "Course":
@@ -142,13 +146,20 @@ class Course:
         more = replace(lesson, images=lesson.images + images, sums=lesson.sums + sums, windows=lesson.windows + windows)
         return replace(self, lesson=more)
 
+    def _lean(self, marks: list[Marks], cut: float) -> float:
+        "From the answers that have come since."
+        finds, pairs = self.lesson.finds(self.scorer), list(zip_longest(marks, self.marks, fillvalue=Marks()))
+        liked = scores_of(finds, [now.liked[then.is_open(now.liked)] for now, then in pairs])
+        unliked = scores_of(finds, [now.unliked[then.is_open(now.unliked)] for now, then in pairs])
+        return lean(liked[liked > 0] - cut, unliked - cut)
+
     def detector(self, marks: list[Marks]) -> WindowDetector:
         "The last round, with the present marks on each image."
         lesson, rng = self.lesson, np.random.default_rng(self.seed)
         examples = _examples(lesson.images, lesson.sums, marks, lesson.turns)
         before = lesson.belief(self.scorer, marks, examples)
         scorer = lesson.scorer(before, marks, self.scorer, rng, is_last=True)
-        cut = lesson.belief(scorer, marks, examples).cut + before.lean
+        cut = lesson.belief(scorer, marks, examples).cut + self._lean(marks, before.cut)
         return WindowDetector(lesson.proposer, lesson.refiner, scorer, cut)
 
 
@@ -178,4 +189,4 @@ def teach(images: list[np.ndarray], marks: list[Marks], seed: int = 0) -> Course
     first = (lesson := lesson_for(belief)).scorer(belief, marks, None, rng)
     belief = lesson.belief(first, marks, examples)
     second = (lesson := lesson_for(belief)).scorer(belief, marks, first, rng)
-    return Course(lesson, second, seed)
+    return Course(lesson, second, marks, seed)

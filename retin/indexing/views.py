@@ -18,7 +18,7 @@ from ..errors import RetinError
 from ..images.pixels import Box, size_of
 from .gallery import Gallery
 from .progress import progress
-from .reading import job_for, read
+from .reading import job_for, let_go, read
 from ..runtime import in_order, serial_products, threads
 from ..store.catalogue import log
 
@@ -119,3 +119,4 @@ def sweep(
                 failures.add(failure)
                 log.warning(f"left out: {failure}")
             advance(1)
+    let_go()
