@@ -49,7 +49,8 @@ def test_a_command_refuses_before_it_writes(line, command, folder, tmp_path):
 def test_the_library_replaces_its_own_outputs_and_no_picture(folder, tmp_path):
     hits, victim = retin.index(folder, "paper").search("cat/0.jpg"), folder / "brick/0.jpg"
     regions, before = np.ones((4, 4), int), victim.read_bytes()
-    writers = {name: getattr(hits, f"to_{name}") for name in ("csv", "json", "coco", "geojson", "html")}
+    writers = {name: getattr(hits, f"to_{name}") for name in ("csv", "json", "coco", "html")}
+    writers["geojson"] = hits[:1].to_geojson  # several pictures would give a folder
     writers["jpg"] = hits[1].explain().save
     writers["png"] = lambda path: retin.save_regions(regions, regions, overlay=path)
     writers["tif"] = lambda path: retin.save_regions(regions, labels=path)

@@ -48,8 +48,8 @@ def test_threads_take_turns_on_a_gpu(monkeypatch):
         return SimpleNamespace(last_hidden_state=torch.ones(1, 257, 4))
 
     network.device, network.dtype = "cpu", torch.float32
-    monkeypatch.setattr(dinov2, "_device", lambda name: "mps")
-    monkeypatch.setattr(dinov2, "_network", lambda device: (network, dinov2.ThreadpoolController().select(prefix="")))
+    monkeypatch.setattr("retin.signatures.networks._device", lambda name: "mps")
+    monkeypatch.setattr(dinov2, "_network", lambda device: network)
     with ThreadPoolExecutor(4) as pool:
         assert len(list(pool.map(dinov2.tokens, np.zeros((4, 32, 32, 3), np.uint8)))) == 4 and not crowded.is_set()
 
