@@ -40,6 +40,14 @@ def _obedient(found: Found, said: Marks) -> Found:
     return both.only(np.union1d(np.arange(len(said.liked)), suppress(both.boxes, both.log_odds, SAME_PLACE)))
 
 
+def _fit_of_size(found: Found) -> np.ndarray:
+    "For each box, the logarithm of the share of its class's matches that are within about 40% of its size."
+    logs = np.log(sizes(found.boxes))
+    usual = np.sort(logs[found.log_odds > 0])
+    alike = np.searchsorted(usual, logs + 0.35) - np.searchsorted(usual, logs - 0.35)
+    return np.log((alike + 1) / (len(usual) + 1))
+
+
 def settle(found: list[Found], marks: list[Marks], may_nest: np.ndarray) -> tuple[Found, np.ndarray]:
     "The objects of one picture, and the class of each."
     found = list(map(_obedient, found, marks))
@@ -47,7 +55,8 @@ def settle(found: list[Found], marks: list[Marks], may_nest: np.ndarray) -> tupl
     if len(found) == 1:
         return every, classes
     is_drawn = every.log_odds == CERTAIN
-    kept = np.union1d(np.flatnonzero(is_drawn), suppress(every.boxes, every.log_odds, SAME_PLACE, nesting=1.1))
+    claims = np.where(is_drawn, CERTAIN, every.log_odds + np.concatenate(list(map(_fit_of_size, found))))
+    kept = np.union1d(np.flatnonzero(is_drawn), suppress(every.boxes, claims, SAME_PLACE, nesting=1.1))
     every, classes, is_drawn = every.only(kept), classes[kept], is_drawn[kept]
     is_intruder = np.zeros(len(kept), bool)
     for host in range(len(found)):
