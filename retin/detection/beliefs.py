@@ -16,7 +16,7 @@ from .boxes import Marks, grown
 from ..metrics import iou
 
 # %% ../../nbs/detection/beliefs.ipynb #bdafa0ed
-USUAL_CUT, CUT_LEEWAY, SMOOTHING = 0.55, 0.15, 0.06  # as shares of the examples' median score
+USUAL_CUT, CUT_LEEWAY, SMOOTHING = 0.55, 0.3, 0.06  # all as shares of the examples' median score
 
 
 def valley(scores: np.ndarray, typical: float) -> float:
@@ -36,7 +36,7 @@ def lean(confirmed: np.ndarray, rejected: np.ndarray) -> float:
     return float(leans[np.argmin(surprise + (leans[:, 0] / LEAN_LEEWAY) ** 2 / 2), 0])
 
 # %% ../../nbs/detection/beliefs.ipynb #80ba6216
-SURE_GAP = 0.3  # how far below the median example a find may score and still teach
+SURE_GAP = 0.2  # how far below the median example a find may score and still teach
 EXAMPLES_SHARE = 0.25  # the least weight of the user's boxes, beside that of the finds
 MOST_CROWDING = 0.4  # to crowd objects that stand alone would teach that a lobed cell is two
 
