@@ -16,7 +16,7 @@ import numpy as np
 from .collection import Collection
 from .counting import located, region_finds, token_finds
 from .indexing import indexed
-from .scanning import scan
+from .scanning import read_whole, scan
 from .sorting import classes_of
 from ..detection.boxes import Found
 from ..detection.tokens import TokenDetector
@@ -70,9 +70,9 @@ def _counted(model: InstanceModel, features: Features) -> Ranking:
         return region_finds(_by_regions(replace(detector, description=model.description), features)).pages
 
     pages = list(map(finds, model.detectors))
-    return located(gallery, model.names, pages, [{}] * len(pages), model.may_nest, lambda: model).ranking(
-        gallery.entries
-    )
+    scans = [some for some, detector in zip(pages, model.detectors) if isinstance(detector, Scanner)]
+    locator = located(gallery, model.names, pages, [{}] * len(pages), model.may_nest, lambda: model)
+    return locator.ranking(read_whole(gallery, gallery.entries, scans))
 
 
 def apply(

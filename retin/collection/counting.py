@@ -16,12 +16,13 @@ import numpy as np
 
 from . import finding
 from .queries import Query
-from .scanning import WindowSearch, by_page
+from .scanning import WindowSearch, by_page, read_whole
 from .searching import labelled
 from ..detection.boxes import Found, Marks
 from ..detection.choosing import TOO_SMALL_FOR_REGIONS, TOO_SMALL_FOR_TOKENS, suits_windows
 from ..detection.settling import nesting, settle
 from ..detection.tokens import TokenDetector, learn_tokens, levelled
+from ..images.pixels import size_of
 from ..indexing.features import Features
 from ..indexing.gallery import Gallery
 from ..indexing.regions import RegionIndex
@@ -73,7 +74,7 @@ def _whole(gallery: Gallery, pages: Any) -> list[View]:
 
 def token_finds(gallery: Gallery, detector: TokenDetector, pages: np.ndarray) -> dict[int, Found]:
     def work(view: View, image: np.ndarray) -> Found:
-        return view.on_page(detector.detect(image, gallery.settings.device), image)
+        return view.on_page(detector.detect(image, gallery.settings.device), size_of(image))
 
     return {view.page: found for view, found in sweep(gallery, _whole(gallery, pages), work, "outlining")}
 
@@ -166,7 +167,6 @@ def find(
     if len(query.like) == 1 and not dense:
         return by_regions(*query.like)
     finds = [_by_windows(query, n, entries, memory) if n in dense else instances(n, by_regions(n)) for n in query.like]
-    for name, some in zip(query.like, finds):  # a page that could not be read has no count, rather than a count of 0
-        entries = entries[np.isin(gallery.pages[entries], list(some.pages))] if name in dense else entries
+    entries = read_whole(gallery, entries, [some.pages for name, some in zip(query.like, finds) if name in dense])
     ranking = _together(features, query, finds).ranking(entries)
     return replace(ranking, values=np.where(labels[entries], labels[entries] * CERTAIN, ranking.values))

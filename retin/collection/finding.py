@@ -109,7 +109,8 @@ def find(
     scores = object_scores(detector, mistakes, index.images, by_image, among, nodes, tuning.neighbour_weight)
     drawn = {e.entry: np.array(e.place.box) for e in like[::-1] if e.entry >= 0 and e.marks is not None}
     locator = RegionLocator(gallery, index, detector, count, drawn)
-    if tuning.close_look and len(unlabelled := among[by_image[among] == 0]):
+    unlabelled = among[by_image[among] == 0]
+    if tuning.close_look and len(unlabelled):
         entry_of, spread = np.zeros(len(scores), int), scores[unlabelled].std() + 1e-9
         entry_of[index.rows[readable]] = readable
 
@@ -118,7 +119,7 @@ def find(
             return scores[best] / spread + tuning.close_look * likeness_up_close(features, like, entry_of[best], boxes)
 
         rerank(scores, LOOKED_AT, closer, unlabelled)
-    if len(pictures) > 1 and len(unlabelled := among[by_image[among] == 0]):
+    if len(pictures) > 1 and len(unlabelled):
         some = index.images.take(unlabelled[:: len(unlabelled) // SHORT + 1])
         hidden = unseen(pictures, lambda rest: region_training(rest, lacking, ordinary).fit(svm), detector, some)
         above = int((scores[unlabelled] > 0).sum())

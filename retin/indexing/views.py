@@ -15,7 +15,7 @@ import numpy as np
 
 from ..detection.boxes import Found, Marks, centres, clipped, holds
 from ..errors import RetinError
-from ..images.pixels import Box, size_of
+from ..images.pixels import Box, Size, size_of
 from .gallery import Gallery
 from .progress import progress
 from .reading import job_for, let_go, read
@@ -37,10 +37,10 @@ class View(NamedTuple):
 
     def local(self, boxes: np.ndarray, image: np.ndarray) -> np.ndarray:
         "Boxes of the page, in the pixels of this view's `image`."
-        return (boxes - self.window[:2] * 2) * self._zoom(image)
+        return (boxes - self.window[:2] * 2) * self._zoom(size_of(image))
 
-    def _zoom(self, image: np.ndarray) -> np.ndarray:
-        return np.tile(size_of(image) / np.subtract(self.window[2:], self.window[:2]), 2)
+    def _zoom(self, size: Size) -> np.ndarray:
+        return np.tile(size / np.subtract(self.window[2:], self.window[:2]), 2)
 
     def owns(self, boxes: np.ndarray) -> np.ndarray:
         return holds(np.array([self.core]), centres(boxes))
@@ -50,9 +50,9 @@ class View(NamedTuple):
         liked, unliked = (clipped(boxes[self.owns(boxes)], np.array(self.window)) for boxes in said[:2])
         return Marks(*(self.local(boxes, image) for boxes in (liked, unliked, said.complete)))
 
-    def on_page(self, found: Found, image: np.ndarray) -> Found:
-        "What it has found in its `image`, if that is its own to report."
-        boxes = clipped(found.boxes / self._zoom(image) + self.window[:2] * 2, np.array(self.window))
+    def on_page(self, found: Found, size: Size) -> Found:
+        "What it has found in its image, of that `size`, if that is its own to report."
+        boxes = clipped(found.boxes / self._zoom(size) + self.window[:2] * 2, np.array(self.window))
         return found._replace(boxes=boxes).only(holds(self.core + SEAM / self.scale * _OUTWARDS, centres(boxes)))
 
 # %% ../../nbs/indexing/views.ipynb #6915beef
