@@ -1011,6 +1011,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
             'retin.detection.beliefs': { 'retin.detection.beliefs.Belief': ('detection/beliefs.html#belief', 'retin/detection/beliefs.py'),
                                          'retin.detection.beliefs._touching': ( 'detection/beliefs.html#_touching',
                                                                                 'retin/detection/beliefs.py'),
+                                         'retin.detection.beliefs.abundance_in': ( 'detection/beliefs.html#abundance_in',
+                                                                                   'retin/detection/beliefs.py'),
                                          'retin.detection.beliefs.belief_from': ( 'detection/beliefs.html#belief_from',
                                                                                   'retin/detection/beliefs.py'),
                                          'retin.detection.beliefs.lean': ('detection/beliefs.html#lean', 'retin/detection/beliefs.py'),
