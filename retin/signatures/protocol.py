@@ -46,6 +46,7 @@ class Signature:
     name: ClassVar[str]
     version: ClassVar[int] = 1  # raise it whenever the vectors change
     kernel: ClassVar[str] = "euclidean"  # the distance inside the Gaussian kernel
+    knows_things: ClassVar[bool] = False  # whether it was pretrained to tell one kind of thing from another
     uses: ClassVar[tuple[str, ...]] = ()  # the settings that the vectors depend on
 
     def require(self) -> None:
@@ -79,6 +80,10 @@ class Signature:
     def guide(self, local: Any) -> np.ndarray | None:
         "Maps that help to cut an image into regions, if this signature sees more than colour does."
         return None
+
+    def feature_map(self, image: np.ndarray) -> np.ndarray:
+        "Planes that cover an image of any size, for classifying its pixels; by default one, which says nothing."
+        return np.zeros((1, 1, 1), np.float32)
 
     def grounds(self) -> list[np.ndarray]:
         "If the vectors are histograms side by side, the distances between the bins of each."

@@ -100,6 +100,12 @@ class Rich(Signature):
             halves.append(unit(np.copysign(np.sqrt(np.abs(fisher)), fisher)))
         return folded(np.hstack(halves), self.places)
 
+    def feature_map(self, image: np.ndarray) -> np.ndarray:
+        "How much the patches at each place belong to each Gaussian of gradients."
+        mixture, grids = self._mixture("gradient"), self._patches(image)[0]["gradient"]
+        posteriors = mixture.posteriors(mixture.moments(grids.reshape(-1, grids.shape[-1])))
+        return posteriors.reshape(-1, *grids.shape[:3]).mean(1)
+
     def for_regions(self) -> Signature:
         return RichRegions(self.settings)
 
