@@ -42,7 +42,7 @@ Matches = Annotated[bool, _output("--matches", help="All results on the yes side
 Long = Annotated[bool | None, _output("--long/--short", help="Add score, page and box. It is on in a terminal.")]
 Null = Annotated[bool, _output("--null", "-0", help="End each result with NUL, for xargs -0.")]
 Save = Annotated[
-    list[Path] | None, _output("--output", "-o", help="Also write .csv, .json, .coco.json, .geojson or .html.")
+    list[Path] | None, _output("--output", "-o", help="Also write .csv, .json, .coco.json, .geojson, .gpkg or .html.")
 ]
 Html = Annotated[Path | None, _output(help="Also write a contact sheet.")]
 CopyTo = Annotated[Path | None, _output(help="Also copy the files into this folder, overwriting nothing.")]
@@ -105,7 +105,14 @@ def opened(folder: Path, store: Path | None, refresh: bool) -> Any:
     return refreshing.opened(folder, store, refresh)
 
 # %% ../../nbs/app/options.ipynb #b7ad89c7
-_WRITERS = {".coco.json": "to_coco", ".csv": "to_csv", ".json": "to_json", ".geojson": "to_geojson", ".html": "to_html"}
+_WRITERS = {
+    ".coco.json": "to_coco",
+    ".csv": "to_csv",
+    ".json": "to_json",
+    ".geojson": "to_geojson",
+    ".gpkg": "to_geopackage",
+    ".html": "to_html",
+}
 
 
 def writer(file: Path) -> str:

@@ -6,7 +6,6 @@
 __all__ = ['save_regions']
 
 # %% ../../nbs/regions/saving.ipynb #64206df1
-import json
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +13,15 @@ import numpy as np
 from PIL import Image
 
 from ..errors import RetinError
-from ..files import PathLike, check_output, write_picture, write_text
+from ..files import PathLike, check_output
 from ..images.drawing import fit_within
-from ..images.georeference import georeference
+from ..images.georeference import placement
 from ..images.loading import image_from
+from ..images.maps import write_map
 from ..images.overlays import outlined
-from .polygons import polygons
+from ..images.pixels import size_of
+from .polygons import labelled_shapes, write_shapes
+from .rasters import write_labels
 
 # %% ../../nbs/regions/saving.ipynb #11366ef8
 def save_regions(
@@ -27,25 +29,29 @@ def save_regions(
     image: Any = None,  # what it was made from; needed for the overlay, and as a path to place a map
     labels: PathLike | None = None,  # a 16-bit PNG, or a 32-bit TIFF
     overlay: PathLike | None = None,  # at most 6,000 pixels a side
-    geojson: PathLike | None = None,
+    geojson: PathLike | None = None,  # or a GeoPackage, if it ends in .gpkg
     flip: bool = False,  # negate y in the polygons, for QGIS
-    pixels: bool = False,  # keep the polygons in pixels, even for a GeoTIFF
+    pixels: bool = False,  # keep the polygons in pixels, even for a map
+    tolerance: float = 1.0,  # how much the polygons are simplified, in pixels
 ) -> None:
     "Write a segmentation in each of the forms that is named."
     if overlay and image is None:
         raise RetinError("an overlay needs the image")
-    files = [image] if isinstance(image, PathLike) else []
+    source = image if isinstance(image, PathLike) else None
     for path in filter(None, (labels, overlay, geojson)):
-        check_output(path, files)
+        check_output(path, [source] if source else [])
+    size = size_of(regions)
+    place = placement(source) if labels or overlay or not pixels else None
     if labels and Path(labels).suffix.lower() == ".png":
         if regions.max() > 65535:
             raise RetinError(f"{regions.max():,} regions do not fit in a PNG; save the labels as .tif")
-        write_picture(labels, Image.fromarray(regions.astype(np.uint16)))
+        write_map(labels, Image.fromarray(regions.astype(np.uint16)), place)
     elif labels:
-        write_picture(labels, Image.fromarray(np.asarray(regions, np.int32)), "TIFF", compression="tiff_adobe_deflate")
+        write_labels(labels, size, [np.asarray(regions, np.int32)], source)
     if overlay:
-        shrunk = fit_within(image_from(image), min(max(regions.shape), 6000))
-        write_picture(overlay, Image.fromarray(outlined(shrunk, regions)))
+        shrunk = fit_within(image_from(image), min(max(size), 6000))
+        write_map(overlay, Image.fromarray(outlined(shrunk, regions)), place)
     if geojson:
-        place = georeference(files[0]) if files and not pixels else None
-        write_text(geojson, json.dumps(polygons(regions, flip, place)))
+        write_shapes(
+            geojson, *labelled_shapes(regions, tolerance), place.resized(size) if place else None, pixels, flip
+        )

@@ -12,11 +12,13 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from ..files import PathLike, write_picture
+from ..files import PathLike
 from ..images.drawing import encoded
+from ..images.georeference import placement
 from ..images.loading import reading
+from ..images.maps import write_map
 from ..images.overlays import heated
-from ..images.pixels import size_of
+from ..images.pixels import Box, size_of
 from ..indexing.gallery import Gallery
 
 # %% ../../nbs/results/heat.ipynb #b1cf5db8
@@ -26,6 +28,7 @@ class Heat:
 
     image: np.ndarray
     values: np.ndarray  # of the same height and width; NaN where nothing was scored
+    source: tuple[PathLike, int, Box | None] | None = None  # the file, the page and perhaps the window that it covers
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.values, dtype, copy=copy)
@@ -37,7 +40,10 @@ class Heat:
         return heated(self.image, self.values)
 
     def save(self, file: PathLike) -> None:
-        write_picture(file, Image.fromarray(self.overlay()))
+        "Write the overlay. That of a map lies where the map does: as a GeoTIFF, or with a world file."
+        path, page, window = self.source or (None, 1, None)
+        place = placement(path, page)
+        write_map(file, Image.fromarray(self.overlay()), place.resized(size_of(self.image), window) if place else None)
 
     def _repr_jpeg_(self) -> bytes:
         return encoded(self.overlay())
@@ -45,8 +51,8 @@ class Heat:
 # %% ../../nbs/results/heat.ipynb #6f41cdda
 def scan_heat(gallery: Gallery, entries: np.ndarray, scores: np.ndarray, pixels: int = 2**20) -> Heat:
     "The mean score of the tiles that cover each pixel of one page."
-    rows = gallery.listing.entries[entries]
-    with reading(gallery.listing.path(entries[0]), gallery.settings.max_pixels) as source:
+    rows, path = gallery.listing.entries[entries], gallery.listing.path(entries[0])
+    with reading(path, gallery.settings.max_pixels) as source:
         image = source.read(
             int(rows["page"][0]),
             None,
@@ -59,4 +65,4 @@ def scan_heat(gallery: Gallery, entries: np.ndarray, scores: np.ndarray, pixels:
     ):
         total[y0:y1, x0:x1] += score
         cover[y0:y1, x0:x1] += 1
-    return Heat(image, total / np.where(cover, cover, np.nan))
+    return Heat(image, total / np.where(cover, cover, np.nan), (path, int(rows["page"][0]) + 1, None))

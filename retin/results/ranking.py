@@ -22,6 +22,7 @@ from ..indexing.gallery import Gallery
 from ..learning.calibration import probability
 from ..models.model import Model
 from . import exports
+from .coordinates import DEGREE_COLUMNS, centres_in_degrees, write_hits
 from .heat import Heat, scan_heat
 
 if TYPE_CHECKING:
@@ -84,7 +85,8 @@ class Hit:
         "The pixels that raised or lowered its score."
         image = self.ranking.gallery.image(self.entry)
         locator = self.ranking.locator
-        return Heat(image, locator.explain(self.entry, image) if locator else self.ranking.model().explain(image))
+        values = locator.explain(self.entry, image) if locator else self.ranking.model().explain(image)
+        return Heat(image, values, (self.path, self.page, self.window))
 
     def _masks(self) -> tuple[np.ndarray, np.ndarray]:
         if not self.ranking.locator:
@@ -239,13 +241,22 @@ class Ranking:
     def among(self, entries: np.ndarray) -> Self:
         return self.only(np.flatnonzero(np.isin(self.entries, entries)))
 
+    @cached_property
+    def _degrees(self) -> dict[int, list[float]]:
+        return centres_in_degrees(self.paths, self.pages, self.boxes)
+
     @property
     def columns(self) -> list[str]:
         "The keys of each of its records."
-        return [*exports.COLUMNS, *["probability"] * bool(self.teach), *self.notes]
+        return [
+            *exports.COLUMNS,
+            *["probability"] * bool(self.teach),
+            *self.notes,
+            *(DEGREE_COLUMNS if self._degrees else ()),
+        ]
 
     def records(self) -> list[dict[str, Any]]:
-        "One dictionary for each hit, as the exports have them."
+        "One dictionary for each hit, as the exports have them; with a longitude and latitude if any is on a map."
         sizes = self.gallery.listing.entries["size"][self.sorted.entries].tolist()
         rows = (
             (n, str(h.path), h.page, round(h.score, 6), h.score > 0, *h.box, *size)
@@ -257,6 +268,8 @@ class Ranking:
         for name, column in self.sorted.notes.items():
             for record, note in zip(records, column.tolist()):
                 record[name] = note
+        for row, record in enumerate(records if self._degrees else ()):
+            record.update(zip(DEGREE_COLUMNS, self._degrees.get(row, (None, None))))
         return records
 
     def to_csv(self, file: Any) -> None:
@@ -291,10 +304,16 @@ class Ranking:
         write_coco(file, self.data_set(label), ids_from)
 
     def to_geojson(self, file: Any, label: str = "match", flip: bool = False, pixels: bool = False) -> None:
-        "Write polygons, a file for each page: in degrees for a GeoTIFF, or in `pixels`; with `flip` for QGIS."
+        "Write polygons, a file for each page: in degrees for a map, or in `pixels`; with `flip` for QGIS."
         from retin.annotations.geojson import write_geojson
 
         write_geojson(file, self.data_set(label), flip, pixels)
+
+    def to_geopackage(self, file: PathLike, label: str = "match", flip: bool = False) -> None:
+        "Write polygons with their records, a layer for each coordinate system; `flip` is for those left in pixels."
+        annotations = self._annotations(label)
+        records = [{"class": one.label} | record for one, record in zip(annotations, self.records())]
+        write_hits(file, [one.ring for one in annotations], records, flip)
 
     def to_html(self, file: Any) -> None:
         "Write a contact sheet."
