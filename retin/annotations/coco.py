@@ -18,7 +18,7 @@ from .documents import blaming, json_text, log, number, read_json
 from .folders import caseless, write_file
 from .pages import AnnotatedPage, Annotation, DataSet, plain
 from .pictures import Search, listed_picture, parts_of, shared_end
-from .shapes import Drawing, canvas_of, points_of, rectangle
+from .shapes import Drawing, Shape, canvas_of, from_runs, points_of, rectangle
 from .sheets import spelt
 from ..errors import RetinError
 from ..files import PathLike, absolute, check_output
@@ -47,15 +47,27 @@ def _points(annotation: dict) -> np.ndarray:
     )
 
 
-def read_coco(file: Path, document: dict, search: Search) -> Iterator[Drawing]:
+def _traced(label: str, annotation: dict) -> list[Shape]:
+    outlines = annotation.get("segmentation")
+    if not isinstance(outlines, dict):
+        return [Shape(label, points) for points in (map(points_of, outlines) if outlines else [_points(annotation)])]
+    if isinstance(outlines["counts"], str):
+        raise RetinError("its masks are compressed; export them as polygons or as label images")
+    height, width = outlines["size"]
+    return [Shape(label, points_of([0, 0, width, height]), mask=from_runs(outlines["counts"], (width, height)).T)]
+
+# %% ../../nbs/annotations/coco.ipynb #d26bd4da
+def read_coco(file: Path, document: dict, search: Search, traced: bool = False) -> Iterator[Drawing]:
     images, categories = _by_id(document["images"], "images"), _by_id(document["categories"], "categories")
-    shapes = defaultdict(list)
+    shapes: dict[str, list[Shape]] = defaultdict(list)
     for annotation in document.get("annotations", ()):
         image_id, category_id = str(annotation["image_id"]), str(annotation["category_id"])
         if image_id not in images or category_id not in categories:
             raise RetinError(f"an annotation is of image {image_id} and category {category_id}, and one is not listed")
-        if not number(annotation.get("iscrowd") or 0):
-            shapes[image_id].append((str(categories[category_id]["name"]), _points(annotation)))
+        if traced:
+            shapes[image_id] += _traced(str(categories[category_id]["name"]), annotation)
+        elif not number(annotation.get("iscrowd") or 0):
+            shapes[image_id].append(Shape(str(categories[category_id]["name"]), _points(annotation)))
     home = document["info"].get("folder", "") if isinstance(document.get("info"), dict) else ""
     for image_id, image in images.items():
         if image_id in shapes:

@@ -7,7 +7,7 @@ __all__ = ['is_cvat', 'read_cvat', 'write_cvat']
 
 # %% ../../nbs/annotations/cvat.ipynb #aac26a70
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element
@@ -18,7 +18,7 @@ from .documents import element, leaves, number, xml_text
 from .folders import write_file
 from .pages import AnnotatedPage, Annotation, DataSet, plain
 from .pictures import Search, listed_picture
-from .shapes import Drawing, canvas_of, ellipse, points_of, rectangle
+from .shapes import Drawing, Shape, canvas_of, ellipse, from_runs, points_of, rectangle, rim
 from ..errors import RetinError
 from ..files import absolute
 
@@ -30,7 +30,7 @@ def is_cvat(document: Any) -> bool:
     return isinstance(document, Element) and document.tag == "annotations"
 
 
-def _points(shape: Element) -> np.ndarray:
+def _points(shape: Element, oval: Callable[..., np.ndarray] = ellipse) -> np.ndarray:
     def pairs(names: str) -> np.ndarray:
         return points_of([shape.attrib[name] for name in names.split()])
 
@@ -39,17 +39,32 @@ def _points(shape: Element) -> np.ndarray:
         return rectangle(pairs("xtl ytl xbr ybr").tolist(), degrees)
     if shape.tag == "ellipse":
         centre, radii = pairs("cx cy rx ry")
-        return ellipse(centre, radii, degrees)
+        return oval(centre, radii, degrees)
     if shape.tag == "mask":
         return pairs("left top width height").cumsum(0)
     return points_of(re.split("[,;]", shape.attrib["points"]))
 
 
-def read_cvat(file: Path, document: Element, search: Search) -> Iterator[Drawing]:
+def _traced(shape: Element) -> list[Shape]:
+    if shape.tag not in (*_CLOSED, "polyline", "points"):
+        return []
+    label, points = shape.attrib["label"], _points(shape, rim)
+    if shape.tag == "points":
+        return [Shape(label, point[None], is_line=True) for point in points]
+    if shape.tag == "mask":
+        width, height = np.ptp(points, axis=0).round().astype(int).tolist()
+        return [Shape(label, points, mask=from_runs(shape.attrib["rle"].split(","), (height, width)))]
+    return [Shape(label, points, is_line=shape.tag == "polyline")]
+
+# %% ../../nbs/annotations/cvat.ipynb #3dbe26b1
+def read_cvat(file: Path, document: Element, search: Search, traced: bool = False) -> Iterator[Drawing]:
     if document.find("track") is not None:
         raise RetinError("it holds the tracks of a video; export it as 'CVAT for images'")
     for image in document.findall("image"):
-        shapes = [(shape.attrib["label"], _points(shape)) for shape in image if shape.tag in _CLOSED]
+        if traced:
+            shapes = [piece for shape in image for piece in _traced(shape)]
+        else:
+            shapes = [Shape(shape.attrib["label"], _points(shape)) for shape in image if shape.tag in _CLOSED]
         tags = [tag.attrib["label"] for tag in image.findall("tag")]
         if shapes or tags:
             name, canvas = image.attrib["name"], canvas_of(image.get("width"), image.get("height"))

@@ -7,7 +7,7 @@ __all__ = ['write_geojson', 'is_geojson', 'read_geojson']
 
 # %% ../../nbs/annotations/geojson.ipynb #38b58933
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +19,7 @@ from .documents import blaming, json_text, read_json
 from .folders import file_names, remove_export, write_file, write_folder
 from .pages import AnnotatedPage, DataSet
 from .pictures import Search, listed_picture, paired_picture
-from .shapes import Drawing, header_of, points_of
+from .shapes import Drawing, Shape, header_of, points_of
 from ..errors import RetinError
 from ..files import PathLike, absolute, check_output
 from ..images.georeference import Georeference, georeference
@@ -99,10 +99,16 @@ def _in_degrees(points: np.ndarray, system: str) -> np.ndarray:
     return np.transpose(warp.transform(system, "EPSG:4326", *points.T))
 
 
+def _spans_a_pixel(shapes: Sequence[Shape]) -> bool:
+    lines = [shape.points for shape in shapes if shape.is_line]
+    has_area = any(np.ptp(shape.points, axis=0).min() >= 1 for shape in shapes)
+    return has_area or bool(lines) and np.ptp(np.vstack(lines), axis=0).max() >= 1
+
+
 def _in_pixels(drawing: Drawing, units: str, system: str) -> Drawing:
-    labels, pieces = zip(*drawing.shapes)
+    pieces = [piece for shape in drawing.shapes for piece in (shape.points, *shape.holes)]
     points = np.vstack(pieces)
-    could_be_pixels = units != "degrees" and not system and any(np.ptp(piece, axis=0).min() >= 1 for piece in pieces)
+    could_be_pixels = units != "degrees" and not system and _spans_a_pixel(drawing.shapes)
     place = georeference(drawing.picture) if drawing.picture.is_absolute() and units in ("", "degrees") else None
     mapped = None
     if place:
@@ -115,8 +121,9 @@ def _in_pixels(drawing: Drawing, units: str, system: str) -> Drawing:
         cause = "they are off the map" if place else "no GeoTIFF of that name was found; give its folder as images"
         raise RetinError(f"its coordinates are not pixels of {drawing.name!r}, and {cause}")
     points = mapped if mapped is not None else points * (1, -1 if is_flipped else 1)
-    ends = np.cumsum([len(piece) for piece in pieces])
-    return replace(drawing, shapes=list(zip(labels, np.split(points, ends[:-1]))))
+    moved = iter(np.split(points, np.cumsum([len(piece) for piece in pieces])))
+    shapes = [shape._replace(points=next(moved), holes=[next(moved) for _ in shape.holes]) for shape in drawing.shapes]
+    return replace(drawing, shapes=shapes)
 
 # %% ../../nbs/annotations/geojson.ipynb #aa172393
 def is_geojson(document: Any) -> bool:
@@ -124,12 +131,28 @@ def is_geojson(document: Any) -> bool:
     return isinstance(first, dict) and first.get("type") in ("Feature", "FeatureCollection")
 
 
-def _outer_rings(geometry: dict) -> list:
-    if geometry.get("type") == "GeometryCollection":
-        return [ring for part in geometry["geometries"] for ring in _outer_rings(part)]
-    if geometry.get("type") == "MultiPolygon":
-        return [polygon[0] for polygon in geometry["coordinates"]]
-    return geometry["coordinates"][:1] if geometry.get("type") == "Polygon" else []
+def _parts(geometry: dict) -> list[tuple[str, list]]:
+    "The type and coordinates of each single polygon, line or point."
+    kind = str(geometry.get("type"))
+    if kind == "GeometryCollection":
+        return [part for member in geometry["geometries"] for part in _parts(member)]
+    if kind.startswith("Multi"):
+        return [(kind.removeprefix("Multi"), part) for part in geometry.get("coordinates") or ()]
+    return [(kind, geometry["coordinates"])] if geometry.get("type") and geometry["coordinates"] else []
+
+
+def _flat(positions: list) -> np.ndarray:
+    return points_of([position[:2] for position in positions])  # a third number is a height
+
+
+def _shapes(label: str, geometry: dict, traced: bool) -> list[Shape]:
+    parts = _parts(geometry)
+    polygons = [rings for kind, rings in parts if kind == "Polygon"]
+    if not traced:
+        return [Shape(label, np.vstack([_flat(rings[0]) for rings in polygons]))] if polygons else []
+    lines = [[part] if kind == "Point" else part for kind, part in parts if kind in ("Point", "LineString")]
+    areas = [Shape(label, _flat(outer), [_flat(hole) for hole in holes]) for outer, *holes in polygons]
+    return areas + [Shape(label, _flat(line), is_line=True) for line in lines]
 
 
 def _label(properties: dict) -> str:
@@ -152,14 +175,15 @@ def _picture(file: Path, name: str, home: str, search: Search, has_several: bool
     return picture, page
 
 
-def read_geojson(file: Path, document: Any, search: Search) -> Iterator[Drawing]:
+def read_geojson(file: Path, document: Any, search: Search, traced: bool = False) -> Iterator[Drawing]:
     whole: dict = {"features": document} if isinstance(document, list) else document
-    pages = defaultdict(list)
-    for one in whole.get("features", [whole]):
-        properties = one.get("properties") or {}
-        if rings := _outer_rings(one.get("geometry") or {}):
-            points = points_of([point[:2] for ring in rings for point in ring])  # a third number is a height
-            pages[properties.get("path") or "", properties.get("page")].append((_label(properties), points))
+    features = [(one.get("properties") or {}, one.get("geometry") or {}) for one in whole.get("features", [whole])]
+    goes_by_name = traced and not any(_label(properties) for properties, _ in features)  # scribbles need some class
+    pages: dict[tuple, list[Shape]] = defaultdict(list)
+    for properties, geometry in features:
+        label = str(properties.get("name") or "") if goes_by_name else _label(properties)
+        if shapes := _shapes(label, geometry, traced):
+            pages[properties.get("path") or "", properties.get("page")] += shapes
     own, system = whole.get("retin", {}), (whole.get("crs") or {}).get("properties", {}).get("name", "")
     has_several = len({name for name, _ in pages}) > 1
     for (name, page), shapes in pages.items():

@@ -6,6 +6,8 @@
 __all__ = ['is_labelme', 'read_labelme', 'write_labelme']
 
 # %% ../../nbs/annotations/labelme.ipynb #3c0d7362
+import base64
+import io
 import os
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,12 +15,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from .documents import json_text
 from .folders import file_names, write_folder
 from .pages import AnnotatedPage, Annotation, DataSet, plain
 from .pictures import Search, paired_picture
-from .shapes import Drawing, canvas_of, ellipse, points_of
+from .shapes import Drawing, Shape, canvas_of, ellipse, points_of, rectangle, rim
 from ..files import PathLike, absolute
 
 # %% ../../nbs/annotations/labelme.ipynb #cf89631d
@@ -29,21 +32,36 @@ def is_labelme(document: Any) -> bool:
     return isinstance(document, dict) and {"shapes", "imagePath"} <= document.keys()
 
 
-def _points(shape: dict) -> np.ndarray:
-    points = points_of(shape["points"])
-    if shape.get("shape_type") == "circle":
-        centre, rim = points
-        return ellipse(centre, np.full(2, np.hypot(*(rim - centre))))
-    return points
+def _circle(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    centre, edge = points
+    return centre, np.full(2, np.hypot(*(edge - centre)))
 
 
-def read_labelme(file: Path, document: dict, search: Search) -> Iterator[Drawing]:
+def _objects(shapes: list[dict]) -> list[Shape]:
     objects = defaultdict(list)
-    for n, shape in enumerate(document["shapes"]):
-        if shape.get("shape_type") not in _OPEN:
+    for n, shape in enumerate(shapes):
+        if (kind := shape.get("shape_type")) not in _OPEN:
             group = ("alone", n) if shape.get("group_id") is None else shape["group_id"]
-            objects[str(shape["label"] or ""), group].append(_points(shape))
-    shapes = [(label, np.vstack(pieces)) for (label, _), pieces in objects.items()]
+            points = points_of(shape["points"])
+            objects[str(shape["label"] or ""), group].append(ellipse(*_circle(points)) if kind == "circle" else points)
+    return [Shape(label, np.vstack(pieces)) for (label, _), pieces in objects.items()]
+
+
+def _traced(shape: dict) -> list[Shape]:
+    kind, label, points = shape.get("shape_type"), str(shape["label"] or ""), points_of(shape["points"])
+    if kind == "points":
+        return [Shape(label, point[None], is_line=True) for point in points]
+    if kind == "mask":  # a PNG, with its first pixel and its last
+        mask = np.asarray(Image.open(io.BytesIO(base64.b64decode(shape["mask"])), formats=["PNG"]).convert("L")) > 0
+        return [Shape(label, points + [(0, 0), (1, 1)], mask=mask)]
+    if kind == "rectangle" and len(points) == 2:
+        points = rectangle(points.tolist())
+    return [Shape(label, rim(*_circle(points)) if kind == "circle" else points, is_line=kind in _OPEN)]
+
+# %% ../../nbs/annotations/labelme.ipynb #401f9700
+def read_labelme(file: Path, document: dict, search: Search, traced: bool = False) -> Iterator[Drawing]:
+    listed = document["shapes"]
+    shapes = [piece for shape in listed for piece in _traced(shape)] if traced else _objects(listed)
     tags = [flag for flag, is_set in (document.get("flags") or {}).items() if is_set]
     if shapes or tags:
         picture, page = paired_picture(file, search, document["imagePath"] or "")

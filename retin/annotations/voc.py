@@ -18,7 +18,7 @@ from .documents import element, leaves, number, xml_text
 from .folders import file_names, write_folder
 from .pages import AnnotatedPage, Annotation, DataSet
 from .pictures import Search, paired_picture, parts_of
-from .shapes import Drawing, canvas_of, points_of, rectangle
+from .shapes import Drawing, Shape, canvas_of, points_of, rectangle
 from ..errors import RetinError
 from ..files import PathLike, absolute
 
@@ -49,7 +49,7 @@ def _points(thing: Element) -> np.ndarray:
 
 
 def read_voc(file: Path, document: Element, search: Search) -> Iterator[Drawing]:
-    if shapes := [(_text(thing, "name"), _points(thing)) for thing in document.findall("object")]:
+    if shapes := [Shape(_text(thing, "name"), _points(thing)) for thing in document.findall("object")]:
         name, path = _text(document, "filename"), _text(document, "path")
         is_in_step = not name or parts_of(path)[-1:] == parts_of(name)[-1:]
         picture, page = paired_picture(file, search, path if is_in_step else name, by_stem=True)

@@ -20,7 +20,7 @@ from .documents import blaming, log, number, read_text, read_yaml
 from .folders import file_names, write_folder
 from .pages import AnnotatedPage, DataSet
 from .pictures import REACH, Search, paired_picture
-from .shapes import Drawing, header_of, points_of
+from .shapes import Drawing, Shape, header_of, points_of
 from ..errors import RetinError
 from ..files import PathLike, absolute
 
@@ -122,7 +122,7 @@ def read_yolo(file: Path, document: str, search: Search, classes: Classes) -> It
     if not picture.is_absolute():
         raise RetinError("its boxes are fractions of a picture that was not found; give the pictures' folder as images")
     size = header_of(picture, page).size
-    yield Drawing(file.stem, picture, page, [(label, points * size) for label, points in shapes], size)
+    yield Drawing(file.stem, picture, page, [Shape(label, points * size) for label, points in shapes], size)
 
 # %% ../../nbs/annotations/yolo.ipynb #58f31549
 _DECIMALS = 8  # a hundredth of a pixel in a picture a million wide
