@@ -141,6 +141,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                 'retin/annotations/paint.py'),
                                          'retin.annotations.paint._dabs': ('annotations/paint.html#_dabs', 'retin/annotations/paint.py'),
                                          'retin.annotations.paint._depth': ('annotations/paint.html#_depth', 'retin/annotations/paint.py'),
+                                         'retin.annotations.paint._despeckle': ( 'annotations/paint.html#_despeckle',
+                                                                                 'retin/annotations/paint.py'),
                                          'retin.annotations.paint._distance': ( 'annotations/paint.html#_distance',
                                                                                 'retin/annotations/paint.py'),
                                          'retin.annotations.paint._first_dabs': ( 'annotations/paint.html#_first_dabs',
