@@ -14,6 +14,7 @@ from PIL import Image
 
 from .channels import Display
 from .pixels import Box, Size, opaque
+from .resolution import both, length
 from .sources import Page, Source, in_bands, reduction
 
 # %% ../../nbs/images/slides.ipynb #4a526c03
@@ -25,7 +26,9 @@ class Slide(Source):
         whole = dict(zip(("x", "y", "width", "height"), (0, 0, *self.slide.dimensions)))
         x, y, width, height = (int(self.slide.properties.get(f"openslide.bounds-{k}", v)) for k, v in whole.items())
         profile = self.slide.color_profile
-        self.corner, self.pages = (x, y), [Page((width, height), profile=profile.tobytes() if profile else None)]
+        microns = both(*(length(self.slide.properties.get(f"openslide.mpp-{axis}")) for axis in "xy"))
+        page = Page((width, height), profile=profile.tobytes() if profile else None, stored_microns=microns)
+        self.corner, self.pages = (x, y), [page]
 
     def decode(self, page: int, box: Box, size: Size, shown: Display) -> Image.Image:
         level = self.slide.get_best_level_for_downsample(reduction(box, size) * 1.01)  # levels' sizes are rounded

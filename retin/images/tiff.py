@@ -17,8 +17,9 @@ from tifffile import PHOTOMETRIC
 from ..errors import RetinError
 from .channels import SURVEYED, Display, Survey, Tints, composite, eight_bits, survey
 from .pixels import Box, Size, opaque, with_alpha
+from .resolution import tiff_microns
 from .sources import BAND, Page, Source, admit, bands, in_bands, reduction
-from .stacks import Plane, pyramids
+from .stacks import Plane, ome_pixels, pyramids
 
 # %% ../../nbs/images/tiff.ipynb #f7721eab
 _GREY, _RGB = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE), (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR)
@@ -123,10 +124,13 @@ class Tiff(Source):
 
     def __init__(self, file: tifffile.TiffFile) -> None:
         self.segments, self.pyramids, self.pages = _Segments(file), pyramids(file), []
-        for level in (pyramid.levels[0] for pyramid in self.pyramids):
+        ome = ome_pixels(file)
+        for pyramid in self.pyramids:
+            level = pyramid.levels[0]
             tags = level[0].tags
             size, orientation = (tags.imagewidth, tags.imagelength), tags.tags.valueof("Orientation", 1)
-            self.pages.append(Page(size, orientation, tags.iccprofile, _needs_display(level)))
+            microns = tiff_microns(file, tags, ome.get(pyramid.series, {}))
+            self.pages.append(Page(size, orientation, tags.iccprofile, _needs_display(level), microns))
 
     def close(self) -> None:
         self.segments.file.close()
