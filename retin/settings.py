@@ -6,6 +6,7 @@
 __all__ = ['defaults', 'Settings']
 
 # %% ../nbs/settings.ipynb #e389e4a1
+import math
 import re
 from configparser import ConfigParser
 from dataclasses import dataclass, fields, replace
@@ -38,6 +39,7 @@ class Settings:
     channels: str
     tile: int
     tile_scale: int
+    tile_microns: str
     tile_overlap: int
     signature: str
     codebook_images: int
@@ -54,6 +56,18 @@ class Settings:
         "A copy with some values changed; each may be given as text."
         return replace(self, **{name: _checked(name, value) for name, value in changes.items()})
 
+    @property
+    def reference_microns(self) -> float | None:
+        "`tile_microns`, if it is a number."
+        return None if self.tile_microns in ("auto", "off") else float(self.tile_microns)
+
+
+def _is_length(text: str) -> bool:
+    try:
+        return 0 < float(text) < math.inf
+    except ValueError:
+        return False
+
 
 def _checked(name: str, value: Any) -> Any:
     kind: Any = choose({field.name: field.type for field in fields(Settings)}, name, "setting")
@@ -62,6 +76,8 @@ def _checked(name: str, value: Any) -> Any:
         text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
         if name == "channels" and not re.fullmatch(r"([1-9]\d{0,3}(, ?[1-9]\d{0,3})*)?", text):
             raise RetinError(f"channels must be numbers counted from 1, such as 3,2,1; not {value!r}")
+        if name == "tile_microns" and not (text in ("auto", "off") or _is_length(text)):
+            raise RetinError(f"tile_microns must be auto, off or the µm of a pixel, such as 0.5; not {value!r}")
         return text
     low, high = _RANGES.get(name, (0, 2**53))
     if not (str(value).replace("_", "").isdecimal() and low <= int(value) <= high):

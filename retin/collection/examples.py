@@ -21,11 +21,12 @@ from ..files import PathLike, absolute
 from ..images.channels import Display, Survey, displays
 from ..images.loading import reading
 from ..images.pixels import Box, Size, as_image, resampled, size_of, working, working_size
+from ..images.sources import Microns
 from ..indexing.features import Features
 from ..indexing.gallery import Gallery
 from ..results.ranking import Hit
 from ..signatures.choosing import VECTORS
-from ..store.items import deep_pages
+from ..store.items import deep_pages, tile_side
 
 # %% ../../nbs/collection/examples.ipynb #15ff56eb
 SURROUNDINGS = 2  # how far round a box its pixels are kept, in its longer sides
@@ -38,6 +39,7 @@ class Place(NamedTuple):
     box: Box
     size: Size  # of the page
     surroundings: np.ndarray | None = None  # of a box from outside: the pixels of `window`, perhaps reduced
+    microns: Microns | None = None  # of a pixel of a page from outside
 
     @property
     def window(self) -> Box:
@@ -156,19 +158,26 @@ def _windows(box: Box, size: Size, side: int) -> list[Box]:
     return [(x0, y0, x1, y1) for (y0, y1), (x0, x1) in product(down, across)]
 
 
-def _marked(gallery: Gallery, where: Any, size: Size, page: int, read: Callable[[Box], np.ndarray]) -> list[Example]:
+def _marked(
+    gallery: Gallery,
+    where: Any,
+    size: Size,
+    page: int,
+    read: Callable[[Box], np.ndarray],
+    microns: Microns | None = None,
+) -> list[Example]:
     "The examples for `where` on a page of `size`; `page` is its first entry, or −1."
     several = isinstance(where, list | tuple) and any(np.ndim(part) for part in where) or np.ndim(where) == 3
     parts = list(where) if several else [] if where is None else [where]
     if len(parts) > 8:
         raise RetinError(f"an example may state at most 8 parts, not {len(parts)}")
-    boxes, side = [_bounds(part, size) for part in parts], gallery.settings.tile * gallery.settings.tile_scale
+    boxes, side = [_bounds(part, size) for part in parts], tile_side(gallery.settings, microns)
     whole = (0, 0, *size)
     around: Any = (*np.min(boxes, 0)[:2], *np.max(boxes, 0)[2:]) if boxes else whole
     place, examples = Place(page, tuple(np.array(around).tolist()), size), []
     entry = page if page >= 0 and gallery.listing.entries["box"][page].tolist() == list(whole) else -1
     if page < 0 and parts:
-        place = place._replace(surroundings=read(place.window))
+        place = place._replace(surroundings=read(place.window), microns=microns)
     for window in _windows(around, size, side) if side else [whole]:
         pixels = None if entry >= 0 and window == whole else read(window)
         seen = working_size((window[2] - window[0], window[3] - window[1]), gallery.settings.working_pixels)
@@ -213,7 +222,8 @@ def _resolve(gallery: Gallery, given: Any) -> list[Example]:
         if not shown and file.header(page - 1).needs_display:
             shown = _among_siblings(gallery, size, file.survey(page - 1))
         first = int(entries[0]) if len(entries) else -1
-        return _marked(gallery, where, size, first, lambda window: file.read(page - 1, window, pixels, shown))
+        microns = file.header(page - 1).microns
+        return _marked(gallery, where, size, first, lambda window: file.read(page - 1, window, pixels, shown), microns)
 
 
 def _among_siblings(gallery: Gallery, size: Size, survey: Survey) -> Display:
@@ -236,7 +246,8 @@ def _carried(gallery: Gallery, example: Example) -> Place | None:
     from retin.indexing.views import View, look
 
     scale = min(np.sqrt(gallery.settings.working_pixels / np.prod(np.subtract(place.window[2:], place.window[:2]))), 1)
-    return place._replace(entry=-1, surroundings=look(origin, View(place.entry, place.window, place.window, scale)))
+    surroundings = look(origin, View(place.entry, place.window, place.window, scale))
+    return place._replace(entry=-1, surroundings=surroundings, microns=origin.microns(place.entry))
 
 
 def _adopted(gallery: Gallery, example: Example) -> Example:

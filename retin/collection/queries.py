@@ -15,6 +15,7 @@ import numpy as np
 from .examples import Example, Place
 from ..detection.boxes import Marks, sides
 from ..images.pixels import resized, size_of
+from ..images.resolution import pixel_side, usual_side, zoom_to
 from ..indexing.gallery import Gallery
 
 # %% ../../nbs/collection/queries.ipynb #d5d9ee37
@@ -42,6 +43,18 @@ class Query:
         "Those of a class's boxes."
         return _places(self.like[name], boxed=True)
 
+    def _pixel_side(self, place: Place) -> float | None:
+        return pixel_side(self.gallery.microns(place.entry) if place.entry >= 0 else place.microns)
+
+    def microns(self, name: str) -> float | None:
+        "The usual side of the pixels that a class's boxes were drawn on."
+        return usual_side(map(self._pixel_side, self.places(name)))
+
+    def zoomed(self, places: Sequence[Place], microns: float | None) -> np.ndarray:
+        "The boxes of `places`, as if all their pages had pixels of that side."
+        boxes = [np.multiply(place.box, zoom_to(self._pixel_side(place), microns)) for place in places]
+        return np.reshape(boxes, (-1, 4))
+
     def marks(self, name: str) -> dict[int, Marks]:
         "By page."
         empty = _places(self.unlike, False) + _places(self.complete, False) + _places(self.complete, True)
@@ -52,14 +65,15 @@ class Query:
                     by_page[int(self.gallery.pages[place.entry])][kind].append(place.box)
         return {page: Marks(*(np.reshape(b, (-1, 4)).astype(float) for b in some)) for page, some in by_page.items()}
 
-    def outside(self, name: str, scale: float) -> list[tuple[np.ndarray, Marks]]:
+    def outside(self, name: str, scale: float, microns: float | None = None) -> list[tuple[np.ndarray, Marks]]:
         "The surroundings of each box that is not in the collection, at a scale, with that box as their mark."
         scenes = []
         for kind, places in ("liked", self.places(name)), ("unliked", _places(self.against(name), True)):
             for place in places:
                 if place.surroundings is not None:
                     lengths = sides(np.array(place.window))
-                    image = resized(place.surroundings, tuple(np.ceil(lengths * scale).clip(2).astype(int).tolist()))
+                    zoom = scale * zoom_to(self._pixel_side(place), microns)
+                    image = resized(place.surroundings, tuple(np.ceil(lengths * zoom).clip(2).astype(int).tolist()))
                     box = np.subtract(place.box, place.window[:2] * 2) * np.tile(size_of(image) / lengths, 2)
                     scenes.append((image, Marks(**{kind: box[None]})))
         return scenes

@@ -90,12 +90,13 @@ class WindowSearch:
 
     def __init__(self, query: Query, name: str) -> None:
         self.gallery, self.name, self.first = query.gallery, name, {place[:2] for place in query.places(name)}
-        self.sight = Sight.of(np.array([place.box for place in query.places(name)], float))
+        microns = query.microns(name)
+        self.sight = Sight.of(query.zoomed(query.places(name), microns), microns)
         marked = _marked_views(self.gallery, query.marks(name), self.sight)
         others = [view for view in _sample(self.gallery, self.sight) if view not in marked]
         self.images = dict(zip(marked, threads().map(lambda view: look(self.gallery, view), marked)))
         self.images |= dict(sweep(self.gallery, others, lambda view, image: image, "reading"))
-        self.outside = query.outside(name, self.sight.scale)
+        self.outside = query.outside(name, self.sight.scale, microns)
         images = [image for image, _ in self.outside] + list(self.images.values())
         self.course = teach(images, self._marks(query), self.gallery.settings.seed)
         self.windows: dict[View, tuple[Windows, Size]] = {}
@@ -108,7 +109,7 @@ class WindowSearch:
     def serves(self, query: Query) -> bool:
         "Whether it can be corrected to answer `query`."
         places, refiner = query.places(self.name), self.course.lesson.refiner
-        new = np.reshape([place.box for place in places if place[:2] not in self.first], (-1, 4))
+        new = query.zoomed([place for place in places if place[:2] not in self.first], self.sight.microns)
         is_usual = np.abs(np.log(sizes(new) * self.sight.scale) - refiner.size) < (REACH + 1) * refiner.spread
         has_same_outside = len(query.outside(self.name, self.sight.scale)) == len(self.outside)
         stands = self.first <= {place[:2] for place in places}

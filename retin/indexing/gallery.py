@@ -21,7 +21,7 @@ from ..learning.relevance import first_of_equals
 from ..settings import Settings
 from ..store.arrays import rows_of
 from ..store.catalogue import Store
-from ..store.items import digests
+from ..store.items import digests, item_microns
 from ..store.listing import Listing
 from ..store.thumbnails import thumbnail_of
 
@@ -35,7 +35,6 @@ class Gallery:
     listing: Listing
     facts: dict[str, Any]  # what the refresh noted, such as the files that it skipped
     _digests: dict[tuple, bytes] = field(default_factory=dict)
-    _microns: dict[bytes, list[Microns | None]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.listing)
@@ -76,15 +75,13 @@ class Gallery:
         name = self.listing.name(entry).decode(errors="replace")
         return f"{name}, page {page + 1}" if pages > 1 else name
 
+    @cached_property
+    def _microns(self) -> dict[int, Microns]:
+        return item_microns(self.store, set(self.listing.entries["item"][self.pages].tolist()))
+
     def microns(self, entry: int) -> Microns | None:
         "The µm across and down of a pixel of an entry's page, if its file says."
-        name = self.listing.name(entry)
-        if not name.lower().endswith((b".tif", b".tiff", b".btf", b".qptiff", b".svs", b".ndpi", b".bif", b".scn")):
-            return None
-        if name not in self._microns:
-            with reading(self.listing.path(entry)) as source:
-                self._microns[name] = [page.microns for page in source.pages]
-        return self._microns[name][self.listing.entries["page"][entry]]
+        return self._microns.get(int(self.listing.entries["item"][self.pages[entry]]))
 
     def contents(self) -> list[tuple[bytes, int]]:
         "For each entry, the digest of its file and its page."

@@ -27,6 +27,7 @@ from ..store.catalogue import Store, StoreError, recall, remember
 from ..store.following import follow
 from ..store.items import mark_blank, plan, typical_pages
 from ..store.listing import Listing, listed, publish, published, remove_unlisted
+from ..store.magnification import with_reference
 from ..store.thumbnails import erase_thumbnails
 
 # %% ../../nbs/indexing/refresh.ipynb #d301eede
@@ -88,6 +89,9 @@ def _refresh(
     with store.transaction() as db:
         regions = regions or any(table.recipe == describers[1].recipe() for table in tables(store, db))
     catalogue(store, scan, settings, executor)
+    settings = with_reference(store, settings)
+    with store.transaction(write=True) as db:
+        remember(db, "settings", remembered(settings))
     reader, described = Reader(plan(store, settings, typical), settings, executor), None
     with suppress(NothingReadable):
         described = describe(store, reader, describers[: 1 + regions])[0]

@@ -116,7 +116,7 @@ def _identify(folder: Path, max_pixels: int, names: list[bytes]) -> list[Identit
                 pages = [
                     (page.size, source.survey(n) if page.needs_display else None) for n, page in enumerate(source.pages)
                 ]
-                return Identity(content_digest(path), pages)
+                return Identity(content_digest(path), pages, [page.microns for page in source.pages])
         except Unsupported:
             return Identity(None, [])
         except RetinError as error:

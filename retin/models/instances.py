@@ -27,13 +27,14 @@ class Sight:
 
     scale: float
     margin: float  # in the page's own pixels
+    microns: float | None = None  # the side of the pixels that both are meant for
 
     @classmethod
-    def of(cls, boxes: np.ndarray) -> "Sight":
-        "For objects like these."
+    def of(cls, boxes: np.ndarray, microns: float | None = None) -> "Sight":
+        "For objects like these, measured in pixels of that side."
         scale = max(USUAL / np.median(sizes(boxes)), SMALLEST / np.quantile(sizes(boxes), 0.1))
         margin = WIDEST * min(sides(boxes).max(), 8 * np.median(sizes(boxes)))
-        return cls(1.0 if scale > 0.85 else float(scale), float(margin))
+        return cls(1.0 if scale > 0.85 else float(scale), float(margin), microns)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@
 __all__ = ['CLOSE_UP', 'CARD', 'MEASUREMENTS', 'InstanceLocator', 'Detections']
 
 # %% ../../nbs/results/detections.ipynb #aee8e2d1
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -154,16 +155,23 @@ class Detections(Ranking):
         return np.array([one.colour for one in self.locator.measured(self._rows)]).reshape(-1, 3).clip(0, 255)
 
     def _measurements(self) -> list[dict[str, float]]:
-        rows = np.column_stack([self.areas, self.colours]).round(1).tolist()
-        return [dict(zip(MEASUREMENTS, row)) for row in rows]
+        "With NaN for a physical area that is unknown."
+        areas = self.areas
+        columns = dict(zip(MEASUREMENTS, np.column_stack([areas, self.colours]).round(1).T.tolist()))
+        for unit, per_pixel in self.locator.found.pixel_areas.items():
+            columns[f"area_{unit}"] = [float(f"{area:.6g}") for area in areas * per_pixel[self._rows]]
+        return [dict(zip(columns, row)) for row in zip(*columns.values())]
 
     @property
     def columns(self) -> list[str]:
-        return [*super().columns, *MEASUREMENTS]
+        return [*super().columns, *MEASUREMENTS, *(f"area_{unit}" for unit in self.locator.found.pixel_areas)]
 
     def records(self) -> list[dict[str, Any]]:
-        "Those of a ranking, with each object's area and mean colour."
-        return [record | measured for record, measured in zip(super().records(), self._measurements())]
+        "Those of a ranking, with each object's area and mean colour; a physical area is None where it is unknown."
+        return [
+            record | {name: None if math.isnan(value) else value for name, value in measured.items()}
+            for record, measured in zip(super().records(), self._measurements())
+        ]
 
     def pictures(self) -> list[bytes]:
         "A close-up of each, as a JPEG."

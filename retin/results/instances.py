@@ -6,8 +6,10 @@
 __all__ = ['Instances', 'Measured', 'measure', 'cut_out', 'painted']
 
 # %% ../../nbs/results/instances.ipynb #cc1b344d
+import math
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -57,6 +59,16 @@ class Instances:
     def span(self, entries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         "Where the rows of each entry start and stop."
         return np.searchsorted(self.entries, entries), np.searchsorted(self.entries, entries, "right")
+
+    @cached_property
+    def pixel_areas(self) -> dict[str, np.ndarray]:
+        "By physical unit, the area of a pixel at each object, or NaN; a unit that none of them has is left out."
+        areas = {"um2": np.full(len(self.entries), np.nan)}
+        pages, starts, counts = np.unique(self.gallery.pages[self.entries], return_index=True, return_counts=True)
+        for page, rows in zip(pages.tolist(), map(slice, starts, starts + counts)):
+            if microns := self.gallery.microns(page):
+                areas["um2"][rows] = math.prod(microns)
+        return {unit: values for unit, values in areas.items() if np.isfinite(values).any()}
 
 # %% ../../nbs/results/instances.ipynb #8c6ac70e
 class Measured(NamedTuple):

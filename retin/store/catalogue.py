@@ -21,7 +21,7 @@ from zipfile import BadZipFile
 
 from ..errors import RetinError
 from .privacy import Audience, audience, restrict
-from .schema import FORMAT, migrate, version
+from .schema import FORMAT, RESOLUTIONS, migrate, version
 
 log = logging.getLogger("retin")
 
@@ -130,6 +130,8 @@ class Store:
         "Create the catalogue, or bring it to the present format."
         with self.transaction(write=True) as db:
             migrate(db)
+        with self.transaction(write=True) as db:
+            db.execute(RESOLUTIONS)
 
     @contextmanager
     def writing(self, audiences: Iterable[Audience] = ()) -> Iterator[None]:
