@@ -2183,6 +2183,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                      'retin/results/instances.py'),
                                          'retin.results.instances.Measured': ( 'results/instances.html#measured',
                                                                                'retin/results/instances.py'),
+                                         'retin.results.instances._ground_areas': ( 'results/instances.html#_ground_areas',
+                                                                                    'retin/results/instances.py'),
                                          'retin.results.instances._measured': ( 'results/instances.html#_measured',
                                                                                 'retin/results/instances.py'),
                                          'retin.results.instances._tiles_of': ( 'results/instances.html#_tiles_of',

@@ -7,6 +7,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+import rasterio
 import tifffile
 from PIL import Image, ImageDraw
 from skimage import data
@@ -210,6 +211,19 @@ def test_areas_are_physical_where_known(cells, tmp_path):
     cells.matches.to_json(tmp_path / "cells.json")
     assert "NaN" not in (text := (tmp_path / "cells.json").read_text()) and json.loads(text)
     assert cells[:0].columns == cells.columns == list(cells[:1].records()[0])
+
+
+def test_areas_on_a_map_are_those_on_the_ground(tmp_path):
+    pixels, boxes = discs(0.5, 0)
+    at_60_north = {"crs": "EPSG:3857", "transform": rasterio.Affine(4, 0, 0, 0, -4, 8_399_738)}  # so 2 m, not 4
+    with rasterio.open(tmp_path / "a.tif", "w", "GTiff", 360, 360, 3, dtype="uint8", **at_60_north) as file:
+        file.write(pixels.transpose(2, 0, 1))
+    Image.fromarray(discs(0.5, 1)[0]).save(tmp_path / "b.png")
+    (tmp_path / "b.pgw").write_text("0\n" * 6)
+    found = retin.index(tmp_path, "paper").find([("a.tif", box) for box in boxes[:3]]).detections.matches
+    placed, unplaced = ([row for row in found.records() if row["path"].endswith(name)] for name in ("tif", "png"))
+    assert found.columns[-2:] == ["blue", "area_m2"] and {row["area_m2"] for row in unplaced} == {None}
+    assert [row["area_m2"] / row["area"] for row in placed[:12]] == pytest.approx([4] * 12, rel=0.01)
 
 
 def test_plain_pictures_have_no_physical_column(tmp_path):

@@ -17,10 +17,13 @@ import numpy as np
 from ..detection.boxes import SHAPE, Found, centres, grown, sides, sizes
 from ..detection.sampling import in_rgb, integral, patches
 from ..detection.tracing import trace
+from ..errors import RetinError
+from ..images.georeference import pixel_area
 from ..images.pixels import resampled
 from ..indexing.gallery import Gallery
 from ..indexing.views import View, look, sweep, views_of
 from ..metrics import iou
+from ..store.catalogue import log
 
 # %% ../../nbs/results/instances.ipynb #c282fcd3
 def _tiles_of(gallery: Gallery, tiles: np.ndarray, boxes: np.ndarray) -> np.ndarray:
@@ -29,6 +32,17 @@ def _tiles_of(gallery: Gallery, tiles: np.ndarray, boxes: np.ndarray) -> np.ndar
     from scipy.spatial import KDTree
 
     return tiles[KDTree(centres(gallery.listing.entries["box"][tiles])).query(centres(boxes), p=np.inf)[1]]
+
+
+def _ground_areas(gallery: Gallery, page: int, rows: np.ndarray) -> np.ndarray | float:
+    "The m² under a pixel at some rows of a map, or NaN. A broken georeference costs only these."
+    is_first = gallery.listing.entries["page"][page] == 0  # no other page of a file is placed
+    try:
+        areas = pixel_area(gallery.listing.path(page), rows) if is_first else None
+    except RetinError as error:
+        log.warning(f"no areas in m²: {error}")
+        return np.nan
+    return np.nan if areas is None else areas
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,11 +77,12 @@ class Instances:
     @cached_property
     def pixel_areas(self) -> dict[str, np.ndarray]:
         "By physical unit, the area of a pixel at each object, or NaN; a unit that none of them has is left out."
-        areas = {"um2": np.full(len(self.entries), np.nan)}
+        areas = {unit: np.full(len(self.entries), np.nan) for unit in ("um2", "m2")}
         pages, starts, counts = np.unique(self.gallery.pages[self.entries], return_index=True, return_counts=True)
         for page, rows in zip(pages.tolist(), map(slice, starts, starts + counts)):
             if microns := self.gallery.microns(page):
                 areas["um2"][rows] = math.prod(microns)
+            areas["m2"][rows] = _ground_areas(self.gallery, page, centres(self.boxes[rows])[:, 1])
         return {unit: values for unit, values in areas.items() if np.isfinite(values).any()}
 
 # %% ../../nbs/results/instances.ipynb #8c6ac70e
