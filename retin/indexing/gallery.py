@@ -16,11 +16,12 @@ import numpy as np
 from ..errors import RetinError
 from ..images.drawing import encoded, thumbnail
 from ..images.loading import reading
+from ..images.sources import Microns
 from ..learning.relevance import first_of_equals
 from ..settings import Settings
 from ..store.arrays import rows_of
 from ..store.catalogue import Store
-from ..store.items import digests
+from ..store.items import digests, item_microns
 from ..store.listing import Listing
 from ..store.thumbnails import thumbnail_of
 
@@ -73,6 +74,14 @@ class Gallery:
         page, pages = self.listing.entries[["page", "pages"]][entry].item()
         name = self.listing.name(entry).decode(errors="replace")
         return f"{name}, page {page + 1}" if pages > 1 else name
+
+    @cached_property
+    def _microns(self) -> dict[int, Microns]:
+        return item_microns(self.store, set(self.listing.entries["item"][self.pages].tolist()))
+
+    def microns(self, entry: int) -> Microns | None:
+        "The µm across and down of a pixel of an entry's page, if its file says."
+        return self._microns.get(int(self.listing.entries["item"][self.pages[entry]]))
 
     def contents(self) -> list[tuple[bytes, int]]:
         "For each entry, the digest of its file and its page."
