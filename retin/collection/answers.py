@@ -36,12 +36,16 @@ SAME_BOX = 0.85  # boxes that overlap by this much are of one object
 
 
 def subject_of(label: Label) -> Subject:
+    if stroke := label.stroke:
+        return Subject(label.example.page_picture, content=hash((stroke.box, stroke.mask.tobytes())))
     example, box = label.example, None if label.example.marks is None else label.example.place.box
     return Subject(example.picture, box, label.answer == Answer.COMPLETE, example.content)
 
 
 def overrules(answer: Answer, new: Subject, old: Subject) -> bool:
     "Whether an answer about `new` cancels an earlier one about `old`, in the same picture."
+    if answer == Answer.PAINTED:  # it lies on top of earlier strokes, which stand wherever it does not
+        return new == old
     if new.box and old.box:
         return bool(iou(new.box, old.box) >= SAME_BOX) and (new.is_area == old.is_area or answer == Answer.WITHDRAWN)
     if new.box:
@@ -94,7 +98,7 @@ class Answers:
             beside = (old for old in self.standing if old.picture == subject.picture)
             if label.answer == Answer.WITHDRAWN and not any(overrules(label.answer, subject, old) for old in beside):
                 raise RetinError("there is no such answer to forget")
-            if not held or (held.answer, held.name) != (label.answer, label.name):
+            if not held or label.stroke or (held.answer, held.name) != (label.answer, label.name):
                 new.append(replace(label, is_check=subject.picture in self.checks, turn=len(self.labels)))
         if new and self.name:
             stored.save(self.gallery, self.name, new)

@@ -24,13 +24,16 @@ from ..errors import RetinError
 from ..files import PathLike
 from ..indexing.features import Features
 from ..indexing.regions import region_index
+from ..indexing.scenes import Scenes
 from ..learning.piles import Sorting
 from ..models.images import ImageModel
 from ..models.instances import Detector, InstanceModel, Scanner
 from ..models.model import Model
 from ..models.objects import ObjectModel
+from ..models.pixels import PixelModel
 from ..results.classes import Classes
 from ..results.locating import RegionLocator
+from ..results.maps import Maps
 from ..results.ranking import Ranking
 from ..signatures.choosing import VECTORS
 
@@ -79,8 +82,13 @@ def apply(
     model: Model,
     folder: PathLike | Collection,  # for a model of your own vectors, a collection of such vectors
     reject: float = 0,  # pictures less likely than this go under None
-) -> Ranking | Classes:
-    "A model's ranking of a folder, or a ranking for each of its classes. Nothing is written there."
+) -> Ranking | Classes | Maps:
+    "A model's ranking of a folder, a ranking for each of its classes, or its maps. Nothing is written there."
+    if isinstance(model, PixelModel):
+        if reject:
+            raise RetinError("reject is for sorting pictures; cut a map on its probabilities")
+        features = _described(model, folder)
+        return Maps(Scenes(features), model, np.unique(features.gallery.pages), {})
     if reject and not getattr(model, "classes", True):
         raise RetinError("reject is for a model of classes; cut this one's ranking on its probabilities")
     if isinstance(model, ObjectModel):

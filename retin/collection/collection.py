@@ -33,6 +33,7 @@ from ..store.turns import session_names
 
 if TYPE_CHECKING:
     from retin.collection.duplicates import Group
+    from retin.results.maps import Maps
 
 # %% ../../nbs/collection/collection.ipynb #21fdfa8d
 class Collection:
@@ -115,6 +116,21 @@ class Collection:
         areas, entries = resolve(self.gallery, complete, whole_hits=True), scope(self.gallery, within)
         options = {"learner": learner, "parts": parts, "constraints": constraints, "nodes": nodes}
         return self._find(examples, wrong, areas, entries, {}, **options)
+
+    def segment(
+        self,
+        scribbles: Mapping | PathLike,  # for some pictures, a label image, a painted copy or polygons; or files of them
+        names: Any = None,  # the class of each number or colour; or a list, for 1, 2, …
+        within: Any = None,
+        regions: bool = False,  # give each region of `contour_regions` one class; a click then marks a whole one
+        context: bool = True,  # let the kind of picture, as the neighbour graph shows it, bear on its pixels
+    ) -> "Maps":
+        "Give every pixel of every picture a class, from a few strokes of each."
+        from retin.collection.segmenting import painted, segment
+        from retin.indexing.scenes import Scenes
+
+        scenes, entries = Scenes(self.features), scope(self.gallery, within)
+        return segment(scenes, painted(scenes, scribbles, names), entries, regions, context)
 
     def session(
         self,

@@ -87,6 +87,12 @@ class Example:
             return int(self.origin.originals[self.entry])
         return -2 - int(self.origin.pages[self.given.entry]) if self.given and self.given.entry >= 0 else self.content
 
+    @property
+    def page_picture(self) -> int:
+        "For an entry, the `picture` of its whole page."
+        box, size = self.origin.listing.entries[["box", "size"]][self.entry].item()
+        return self.picture if box.tolist() == [0, 0, *size] else -2 - int(self.origin.pages[self.entry])
+
     @cached_property
     def content(self) -> int:
         "Tells apart the windows that one box on a tiled scan makes."

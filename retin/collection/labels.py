@@ -16,6 +16,7 @@ from .examples import Example, Place
 from ..images.drawing import decoded, encoded
 from ..images.pixels import resampled, size_of, working, working_size
 from ..indexing.gallery import Gallery
+from ..regions.strokes import Stroke
 from ..signatures.protocol import Arrays
 from ..store.arrays import packed, unpacked
 from ..store.turns import Row, add_turn, turns
@@ -24,7 +25,7 @@ from ..store.turns import Row, add_turn, turns
 class Answer(IntEnum):
     "What can be said of a picture; the numbers are the store's."
 
-    NO, YES, CLASS, NONE_OF_THESE, SKIPPED, WITHDRAWN, COMPLETE = range(7)
+    NO, YES, CLASS, NONE_OF_THESE, SKIPPED, WITHDRAWN, COMPLETE, PAINTED = range(8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,7 @@ class Label:
     name: str | None = None  # of its class
     is_check: bool = False
     turn: int = 0
+    stroke: Stroke | None = None  # if it is paint, under the name that it was drawn with
 
 
 def _row(gallery: Gallery, label: Label) -> Row:
@@ -45,6 +47,9 @@ def _row(gallery: Gallery, label: Label) -> Row:
     if place := example.given:
         arrays |= {"box": np.array(place.box), "size": np.array(place.size)}
         arrays |= {} if place.surroundings is None else {"surroundings": place.surroundings}
+        arrays |= {"microns": np.array(place.microns)} if place.microns else {}
+    if label.stroke:
+        arrays |= {"stroke": label.stroke.mask, "paint": np.array(label.stroke.name)}
     marked = zlib.compress(packed(arrays)) if arrays else None
     row = Row(int(label.answer), None, None, None, image, marked, label.name, label.is_check)
     if (entry := example.place.entry) < 0:
@@ -62,15 +67,17 @@ def _place(gallery: Gallery, entry: int, arrays: Arrays) -> Place | None:
     "The exact box, if it was stored and its page is still of that size; otherwise the marks must serve."
     if "box" not in arrays:
         return None
-    place = Place(entry, tuple(arrays["box"].tolist()), tuple(arrays["size"].tolist()), arrays.get("surroundings"))
+    box, size = tuple(arrays["box"].tolist()), tuple(arrays["size"].tolist())
+    microns = tuple(arrays["microns"].tolist()) if "microns" in arrays else None
+    place = Place(entry, box, size, arrays.get("surroundings"), microns)
     if entry < 0:
         return None if place.surroundings is None else place
     return place if (gallery.listing.entries["size"][entry] == place.size).all() else None
 
 
-def _example(gallery: Gallery, row: Row) -> Example | None:
+def _example(gallery: Gallery, row: Row, arrays: Arrays) -> Example | None:
     "What a row is about; None while its picture is not in the collection."
-    pixels, arrays = gallery.settings.working_pixels, unpacked(zlib.decompress(row.marked)) if row.marked else {}
+    pixels = gallery.settings.working_pixels
     held = gallery.listing.holding(row.item, row.path or b"") if row.item else -1
     if row.image:
         size = size_of(image := working(decoded(row.image), pixels))
@@ -83,13 +90,18 @@ def _example(gallery: Gallery, row: Row) -> Example | None:
     return Example(gallery, -1 if row.image else held, image, marks, _place(gallery, held, arrays))
 
 
+def _label(gallery: Gallery, row: Row, turn: int) -> Label | None:
+    "None while it sleeps; a stroke also does if its page has changed size."
+    arrays = unpacked(zlib.decompress(row.marked)) if row.marked else {}
+    example = _example(gallery, row, arrays)
+    if example is None or "stroke" in arrays and example.given is None:
+        return None
+    stroke = Stroke(arrays["paint"].item(), example.place.box, arrays["stroke"]) if "stroke" in arrays else None
+    return Label(example, Answer(row.answer), row.name, bool(row.is_check), turn, stroke)
+
+
 def load(gallery: Gallery, session: str) -> list[Label]:
     "The labels of a named session that are awake, oldest first."
     rows = turns(gallery.store, session)
     with gallery.store.guarded():
-        found = [(_example(gallery, row), row, turn) for turn, row in rows]
-        return [
-            Label(example, Answer(row.answer), row.name, bool(row.is_check), turn)
-            for example, row, turn in found
-            if example
-        ]
+        return [label for turn, row in rows if (label := _label(gallery, row, turn))]

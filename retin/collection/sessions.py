@@ -8,7 +8,7 @@ __all__ = ['Session']
 # %% ../../nbs/collection/sessions.ipynb #3fc85f78
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -32,7 +32,9 @@ from ..results.classes import Classes
 from ..results.ranking import Hit, Ranking
 
 if TYPE_CHECKING:
+    from retin.indexing.scenes import Scenes
     from retin.results.detections import Detections
+    from retin.results.maps import Maps
 
 # %% ../../nbs/collection/sessions.ipynb #313de0d0
 def _questions(features: Features, ranking: Ranking, answers: Answers, strategy: Callable, count: int) -> Ranking:
@@ -76,6 +78,8 @@ class Session:
         self.like, self.unlike = yes_and_no(self._answers.standing.values())
         self.assigned = by_class(self._answers.standing.values())
         self.complete = [x.example for x in self._answers.standing.values() if x.answer == Answer.COMPLETE]
+        self._strokes = [x for x in self._answers.standing.values() if x.stroke]
+        self._maps: dict[tuple[bool, bool], Maps] = {}
         self._ranking: Ranking | None = None
         self._found: Ranking | None = None
         self._sorter: Sorter | None = None
@@ -84,6 +88,8 @@ class Session:
         answers = f"{len(self.like)} yes, {len(self.unlike)} no"
         if self.assigned:
             answers = f"{sum(map(len, self.assigned.values()))} answers in {len(self.assigned)} classes"
+        if self._strokes:
+            answers = f"{len(self._strokes)} strokes in {len({x.name for x in self._strokes})} classes"
         return f"<Session{f' {self.name!r}' if self.name else ''}: {answers}>"
 
     @property
@@ -104,6 +110,8 @@ class Session:
         whole = partial(resolve, self._gallery, whole_hits=True)
         liked, unliked = [self._boxed(example) for example in resolve(self._gallery, like)], whole(unlike)
         sorted_ = {name: some for name, given in (classes or {}).items() if (some := whole(given))}
+        if self._strokes and (liked or unliked or sorted_ or skip or complete):
+            raise RetinError("this session has strokes; use `paint`, or start another for other answers")
         if self.assigned and (liked or unliked):
             raise RetinError("this session sorts into classes; use `assign`, or start another for yes and no")
         if sorted_ and (liked or unliked or self.like or self.unlike):
@@ -148,6 +156,33 @@ class Session:
         else:
             self.answer([moved], wrong, forget=old)
 
+    @cached_property
+    def _scenes(self) -> "Scenes":
+        from retin.indexing.scenes import Scenes
+
+        return Scenes(self._features)
+
+    def paint(self, scribbles: Any, names: Any = None) -> None:
+        "Add strokes, given as to `segment`, on top of the earlier ones. It is one step for `undo`."
+        from retin.collection.segmenting import painted
+
+        if len(self._answers.standing) > len(self._strokes):
+            raise RetinError("this session has other answers; start another for strokes")
+        if self._answers.add(painted(self._scenes, scribbles, names)):
+            self._changed()
+
+    def maps(self, regions: bool = False, context: bool = True) -> "Maps":
+        "The class of every pixel, from all strokes so far; the arguments are those of `segment`."
+        from retin.collection.segmenting import segment
+
+        if (regions, context) not in self._maps:
+            self._maps[regions, context] = segment(self._scenes, self._strokes, self._entries, regions, context)
+        return self._maps[regions, context]
+
+    def _refuse_strokes(self) -> None:
+        if self._strokes:
+            raise RetinError("this session has strokes; ask for `maps()`")
+
     def undo(self) -> None:
         "Take back the last call that gave or withdrew answers."
         self._answers.undo()
@@ -188,6 +223,7 @@ class Session:
 
     def ranking(self) -> Ranking:
         "The ranking from all answers so far."
+        self._refuse_strokes()
         if self.assigned:
             raise RetinError("this session sorts into classes; ask for `classes()`")
         if self._ranking is None:
@@ -195,6 +231,7 @@ class Session:
         return self._ranking
 
     def _sorted(self) -> Sorter:
+        self._refuse_strokes()
         self._sorter = self._sorter or Sorter(self._features, self.assigned, self._entries)
         return self._sorter
 
@@ -204,6 +241,8 @@ class Session:
 
     def model(self) -> Model:
         "What has been learned, to save or to apply to another folder; if its classes have boxes, it counts."
+        if self._strokes:
+            return self.maps().model()
         if any(x.marks is not None for name, some in self.assigned.items() if name is not None for x in some):
             return self.detections().model()
         if not self.assigned:
@@ -242,7 +281,11 @@ class Session:
         return replace(found, checks=Ranking.listing(gallery, asked).places())
 
     def questions(self, count: int = 10) -> Ranking:
-        "The unanswered images most worth asking about."
+        "The unanswered images most worth asking about; in a session of strokes, those to paint on next."
+        if self._strokes:
+            from retin.results.maps import page_of
+
+            return Ranking.listing(self._gallery, [page_of(self._gallery, one) for one in self.maps().suggest(count)])
         if self.like:
             return _questions(self._features, self.ranking(), self._answers, self._strategy, count)
         answered = self._answers.answered()

@@ -16,13 +16,13 @@ watcher: ContextVar[Callable[[str, int, int], None] | None] = ContextVar("watche
 
 
 @contextmanager
-def progress(task: str, total: int) -> Iterator[Callable[[int], None]]:
+def progress(task: str, total: int, things: str = "images") -> Iterator[Callable[[int], None]]:
     "Gives a function to call with the number of things just done."
     from tqdm import tqdm
 
     watch, done = watcher.get(), 0
     hidden = watch is not None or not (sys.stderr.isatty() or "ipykernel" in sys.modules)
-    with tqdm(desc=task, total=total, unit=" images", leave=False, delay=0.5, disable=hidden) as bar:
+    with tqdm(desc=task, total=total, unit=f" {things}", leave=False, delay=0.5, disable=hidden) as bar:
 
         def advance(count: int) -> None:
             nonlocal done

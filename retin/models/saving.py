@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from ..colour.spaces import ColourSpace
 from ..detection.candidates import RegionDetector
 from ..detection.parts import PartModel
 from ..detection.proposals import Proposer
@@ -28,6 +29,10 @@ from .images import ImageModel
 from .instances import InstanceModel, Scanner, Sight
 from .model import Model
 from .objects import ObjectModel
+from .pixels import PixelModel
+from ..segmentation.classifier import PixelClassifier, Stage
+from ..segmentation.context import Context
+from ..segmentation.experts import Expert
 from ..settings import defaults
 from ..signatures.choosing import own_signature
 
@@ -37,6 +42,12 @@ KINDS: dict[str, Any] = {
     "image model": ImageModel,
     "object model": ObjectModel,
     "instance model": InstanceModel,
+    "pixel model": PixelModel,
+    "pixel classifier": PixelClassifier,
+    "stage": Stage,
+    "expert": Expert,
+    "context": Context,
+    "colour space": ColourSpace,
     "scanner": Scanner,
     "sight": Sight,
     "window detector": WindowDetector,

@@ -19,7 +19,9 @@ class Classes(dict[str | None, Ranking]):
 
     def records(self) -> list[dict[str, Any]]:
         "Those of each ranking, with a `label`, which is empty for None."
-        return [record | {"label": name or ""} for name, hits in self.items() for record in hits.records()]
+        rows = [record | {"label": name or ""} for name, hits in self.items() for record in hits.records()]
+        blank = dict.fromkeys(key for row in rows for key in row)  # only some classes may have coordinates
+        return [blank | row for row in rows]
 
     def to_csv(self, file: Any) -> None:
         exports.write_csv(file, self.records())

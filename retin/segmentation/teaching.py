@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['CELLS_IN_A_STROKE', 'FEWEST_CELLS', 'COARSEST', 'WIDEST_STEP', 'SELECTING_STROKES', 'SELECTING_PIXELS',
            'LEAST_DEVIATION', 'KNOWING', 'PLACE', 'DETAIL_LANDMARKS', 'LANDMARKS_A_CLASS', 'HYBRID', 'DETAILS_PRIOR',
-           'MATERIALS_PRIOR', 'THINGS_PRIOR', 'CONFIDENCE', 'CELLS_TO_BE_SEEN', 'NEGLIGIBLE', 'SNAP', 'POWER',
-           'reductions', 'steps_for', 'select_space', 'teach']
+           'MATERIALS_PRIOR', 'THINGS_PRIOR', 'CONFIDENCE', 'CELLS_TO_BE_SEEN', 'NEGLIGIBLE', 'SNAP', 'reductions',
+           'steps_for', 'select_space', 'teach']
 
 # %% ../../nbs/segmentation/teaching.ipynb #02cd058a
 from collections.abc import Callable
@@ -132,11 +132,13 @@ def _on_things(scenes: list[Scene], points: Points, samples: Samples, reduction:
     return learn_expert(rows, scale / np.sqrt(len(GROUPS) + weight**2 + 1), samples)
 
 # %% ../../nbs/segmentation/teaching.ipynb #c974b49d
-DETAILS_PRIOR, MATERIALS_PRIOR, THINGS_PRIOR = 1.0, 1.0, 3.0
+DETAILS_PRIOR, MATERIALS_PRIOR, THINGS_PRIOR = 0.4, 1.0, 3.0
 CONFIDENCE = 6  # the sum of the priors
 CELLS_TO_BE_SEEN = 4
 NEGLIGIBLE = 0.04
-SNAP, POWER = 1.5, 1
+SNAP = (
+    1.5  # times the square of the details' share: where colour says little of the class, it says little of its border
+)
 
 
 def _weighted(expert: Expert, weight: float) -> Expert:
@@ -169,5 +171,5 @@ def teach(scenes: list[Scene], pages: list[list[Stroke]], names: tuple[str, ...]
             steps = steps_for(reduction, lengths.min(), is_first and not scenes[0].signature.knows_things)
             stages.append(Stage(reduction, steps, own, things if is_first else None))
     return PixelClassifier(
-        space, _weighted(experts[0], shares[0]), tuple(stages), float(weights.sum()), float(SNAP * shares[0] ** POWER)
+        space, _weighted(experts[0], shares[0]), tuple(stages), float(weights.sum()), float(SNAP * shares[0] ** 2)
     )
