@@ -9,6 +9,7 @@ __all__ = ['bridge', 'pieces', 'fill']
 import numpy as np
 from scipy import ndimage
 
+from .ruling import rays
 from ..runtime import kernel
 
 # %% ../../nbs/regions/enclosing.ipynb #f71c34fd
@@ -47,9 +48,7 @@ def _bridge(contour: np.ndarray, directions: np.ndarray, gap: int) -> None:
 
 def bridge(contour: np.ndarray, gap: int, run: int) -> None:
     "Close gaps of up to `gap` pixels between straight runs of `run` pixels, in a contour image of 0 and 1."
-    angles = np.arange(48)[:, None] * np.pi / 24
-    steps = np.rint(np.dstack([np.sin(angles), np.cos(angles)]) * np.arange(1, gap + run + 1)[:, None]).astype(int)
-    _bridge(contour, steps, gap)
+    _bridge(contour, rays(np.arange(48) * np.pi / 24, np.arange(1, gap + run + 1)), gap)
     np.minimum(contour, 1, out=contour)
 
 # %% ../../nbs/regions/enclosing.ipynb #bea34d1e
@@ -66,17 +65,17 @@ def _drop_small(labels: np.ndarray, count: int, smallest: int) -> None:
         labels[at] = sizes[labels[at]]
 
 
-def pieces(mask: np.ndarray, smallest: int = 0, diagonal: bool = False) -> np.ndarray:
+def pieces(mask: np.ndarray, smallest: int = 0) -> np.ndarray:
     "The connected pieces of `mask` that have `smallest` pixels or more, numbered from 1."
-    labels, count = ndimage.label(mask, np.ones((3, 3)) if diagonal else None, np.int32)
+    labels, count = ndimage.label(mask, output=np.int32)
     _drop_small(labels.reshape(-1), count, smallest)
     return labels
 
 
 @kernel
-def _fill(labels: np.ndarray, distance: np.ndarray) -> None:
+def _fill(labels: np.ndarray, distance: np.ndarray, toll: np.ndarray) -> None:
     height, width = labels.shape
-    for sign in (1, -1):
+    for sign in (1, -1, 1, -1):
         for row in range(height):
             for column in range(width):
                 y, x = (row, column) if sign > 0 else (height - 1 - row, width - 1 - column)
@@ -84,12 +83,14 @@ def _fill(labels: np.ndarray, distance: np.ndarray) -> None:
                     for dy, dx in ((0, 1), (1, 0), (1, 1), (1, -1)):
                         v, u = y - sign * dy, x - sign * dx
                         if 0 <= v < height and 0 <= u < width and labels[v, u]:
-                            through = min(distance[v, u] + (3 if dy and dx else 2), 65534)
+                            through = min(distance[v, u] + (3 if dy and dx else 2) * (1 + toll[y, x]), 65534)
                             if through < distance[y, x]:
                                 distance[y, x], labels[y, x] = through, labels[v, u]
 
 
-def fill(labels: np.ndarray) -> None:
-    "Give each pixel whose label is 0 the nearest other label; 1 if there is none."
-    _fill(labels, (labels == 0) * np.uint16(65535))
+def fill(labels: np.ndarray, toll: np.ndarray) -> None:
+    "Give each pixel whose label is 0 the nearest other label, or 1 if there is none. A pixel is 1 + `toll` long."
+    distance = np.equal(labels, 0, out=np.empty(labels.shape, np.uint16))
+    distance *= 65535
+    _fill(labels, distance, toll)
     np.maximum(labels, 1, out=labels)
