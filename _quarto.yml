@@ -20,7 +20,8 @@ website:
       - index.ipynb
       - section: Guides
         contents: [guide/search.ipynb, guide/feedback.ipynb, guide/sorting.ipynb,
-                   guide/workbench.ipynb, guide/objects.ipynb, guide/counting.ipynb, guide/annotations.ipynb, guide/maps.ipynb,
+                   guide/workbench.ipynb, guide/objects.ipynb, guide/counting.ipynb, guide/annotations.ipynb,
+                   guide/slides.ipynb, guide/maps.ipynb,
                    guide/scans.ipynb, guide/curating.ipynb, guide/signatures.ipynb, guide/files.ipynb, guide/large.ipynb,
                    guide/command_line.ipynb]
       - section: Reference
@@ -40,7 +41,8 @@ website:
       - section: Classes and models
         contents: [learning/gaussian_process.ipynb, learning/piles.ipynb, learning/calibration.ipynb,
                    learning/intervals.ipynb, models/model.ipynb, models/description.ipynb, models/images.ipynb,
-                   models/objects.ipynb, models/instances.ipynb, models/occlusion.ipynb, models/saving.ipynb]
+                   models/objects.ipynb, models/instances.ipynb, models/pixels.ipynb,
+                   models/occlusion.ipynb, models/saving.ipynb]
       - section: Regions and objects
         contents: [colour/gradient.ipynb, regions/watershed.ipynb, regions/membership.ipynb, regions/fuzzy.ipynb,
                    regions/graphs.ipynb, regions/matching.ipynb, detection/regionsets.ipynb, detection/regional.ipynb,
@@ -51,9 +53,16 @@ website:
                    learning/nystrom.ipynb, detection/augmenting.ipynb, detection/proposals.ipynb, detection/windows.ipynb,
                    detection/tracing.ipynb, detection/rotating.ipynb, detection/beliefs.ipynb, detection/teaching.ipynb,
                    detection/segmenter.ipynb, detection/tokens.ipynb, detection/settling.ipynb]
+      - section: Every pixel
+        contents: [regions/strokes.ipynb, segmentation/lazy.ipynb, segmentation/smoothing.ipynb, segmentation/materials.ipynb,
+                   segmentation/details.ipynb, segmentation/context.ipynb, segmentation/scenes.ipynb,
+                   segmentation/sampling.ipynb, segmentation/experts.ipynb, segmentation/edges.ipynb,
+                   segmentation/classifier.ipynb, segmentation/teaching.ipynb]
       - section: Colour spaces and contours
         contents: [colour/primaries.ipynb, colour/spaces.ipynb, colour/neighbours.ipynb, colour/selectors.ipynb,
-                   colour/selection.ipynb, colour/comparison.ipynb, regions/contours.ipynb, regions/enclosing.ipynb,
+                   colour/selection.ipynb, colour/comparison.ipynb, regions/linewidth.ipynb, regions/contours.ipynb,
+                   regions/ruling.ipynb, regions/enclosing.ipynb, regions/lettering.ipynb, regions/rasters.ipynb,
+                   regions/borders.ipynb, regions/geopackage.ipynb,
                    regions/polygons.ipynb, regions/saving.ipynb]
       - section: Duplicates
         contents: [copies/alignment.ipynb, neighbours/index.ipynb, copies/sketches.ipynb, copies/warping.ipynb,
@@ -69,12 +78,14 @@ website:
         contents: indexing/*.ipynb
       - section: Results
         contents: [results/ranking.ipynb, results/classes.ipynb, results/locating.ipynb, results/heat.ipynb,
-                   results/instances.ipynb, results/detections.ipynb, results/counts.ipynb, results/exports.ipynb]
+                   results/instances.ipynb, results/detections.ipynb, results/counts.ipynb, results/coordinates.ipynb,
+                   results/page_maps.ipynb, results/areas.ipynb, results/map_files.ipynb, results/maps.ipynb, results/exports.ipynb]
       - section: Annotations
         contents: [annotations/pages.ipynb, annotations/documents.ipynb, annotations/folders.ipynb,
                    annotations/pictures.ipynb, annotations/shapes.ipynb, annotations/sheets.ipynb, annotations/coco.ipynb,
                    annotations/voc.ipynb, annotations/yolo.ipynb, annotations/labelme.ipynb, annotations/cvat.ipynb,
-                   annotations/geojson.ipynb, annotations/reading.ipynb]
+                   annotations/geojson.ipynb, annotations/reading.ipynb, annotations/paint.ipynb,
+                   annotations/rasters.ipynb, annotations/scribbles.ipynb, annotations/pairing.ipynb]
       - section: The collection
         contents: collection/*.ipynb
       - section: The application

@@ -38,6 +38,7 @@ from retin.app.options import (
     write,
     writer,
 )
+from .segmenting_commands import check_tables, report_areas
 from ..errors import RetinError
 
 commands = Typer()
@@ -95,10 +96,15 @@ def apply(
     save: Save = None,
     copy_to: CopyTo = None,
 ) -> None:
-    "Apply a saved model: list a folder's matches, or each path and its category."
+    "Apply a saved model: list a folder's matches, each path and its category, or the areas of its classes."
     check_outputs([model], save)
     loaded = retin.load_model(model)
-    if loaded.classes:
+    if hasattr(loaded, "legend"):
+        if copy_to:
+            raise RetinError("--copy-to is for pictures; retin segment --model writes maps")
+        check_tables(save)
+        report_areas(loaded.apply(folder, reject), save, null)
+    elif loaded.classes:
         _check_tables(save)
         _report_classes(loaded.apply(folder, reject), long, null, save, copy_to)
     else:

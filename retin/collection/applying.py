@@ -6,16 +6,14 @@
 __all__ = ['apply']
 
 # %% ../../nbs/collection/applying.ipynb #fad28995
-import shutil
 import tempfile
-import weakref
 from dataclasses import replace
 
 import numpy as np
 
 from .collection import Collection
 from .counting import located, region_finds, token_finds
-from .indexing import indexed
+from .indexing import in_passing
 from .scanning import read_whole, scan
 from .sorting import classes_of
 from ..detection.boxes import Found
@@ -39,16 +37,9 @@ from ..signatures.choosing import VECTORS
 
 # %% ../../nbs/collection/applying.ipynb #cf7fee7b
 def _described(model: Model, folder: PathLike | Collection) -> Features:
-    signature, store = model.description.signature, tempfile.mkdtemp(prefix="retin-")
     others = {name: value for name, value in model.description.settings.items() if name != "signature"}
-    try:
-        place = folder.folder if isinstance(folder, Collection) else folder
-        features = indexed(place, signature, store, others, typical=model.description.typical).features
-    except BaseException:
-        shutil.rmtree(store, ignore_errors=True)
-        raise
-    weakref.finalize(features.gallery, shutil.rmtree, store, ignore_errors=True)
-    return features
+    place = folder.folder if isinstance(folder, Collection) else folder
+    return in_passing(place, model.description.signature, model.description.typical, **others).features
 
 
 def _by_regions(model: ObjectModel, features: Features) -> Ranking:

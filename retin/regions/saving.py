@@ -20,6 +20,7 @@ from ..images.loading import image_from
 from ..images.maps import write_map
 from ..images.overlays import outlined
 from ..images.pixels import size_of
+from ..images.resolution import microns
 from .polygons import labelled_shapes, write_shapes
 from .rasters import write_labels
 
@@ -47,7 +48,7 @@ def save_regions(
             raise RetinError(f"{regions.max():,} regions do not fit in a PNG; save the labels as .tif")
         write_map(labels, Image.fromarray(regions.astype(np.uint16)), place)
     elif labels:
-        write_labels(labels, size, [np.asarray(regions, np.int32)], source)
+        write_labels(labels, size, [np.asarray(regions, np.int32)], source, microns(source) if source else None)
     if overlay:
         shrunk = fit_within(image_from(image), min(max(size), 6000))
         write_map(overlay, Image.fromarray(outlined(shrunk, regions)), place)

@@ -87,6 +87,11 @@ KNOWING = 3  # the weight of a pretrained network's map; that of any other group
 PLACE = 1.0
 
 
+def _worth(scene: Scene) -> float:
+    "Of its signature's feature map."
+    return KNOWING if scene.signature.knows_things else 1
+
+
 def _scales(rows: np.ndarray, groups: list[tuple[int, float, bool]]) -> np.ndarray:
     "For each group: its length, its weight, and whether its features are on scales of their own."
     variances, scales = np.split(rows.var(0), np.cumsum([length for length, _, _ in groups])[:-1]), []
@@ -125,7 +130,7 @@ def _on_materials(scenes: list[Scene], points: Points, samples: Samples, reducti
 
 def _on_things(scenes: list[Scene], points: Points, samples: Samples, reduction: int) -> tuple[Expert, np.ndarray]:
     rows = _gathered(scenes, points, CELL * reduction, 32, lambda scene, box: thing_planes(scene.level(reduction), box))
-    axes, weight = len(scenes[0].place), KNOWING if scenes[0].signature.knows_things else 1
+    axes, weight = len(scenes[0].place), _worth(scenes[0])
     features = rows.shape[1] - sum(GROUPS) - axes
     scale = _scales(rows[:, : sum(GROUPS) + features], [*_MATERIALS, (features, weight, False)])
     scale = np.append(scale, np.full(axes, PLACE * np.sqrt(weight)))
@@ -152,7 +157,9 @@ def teach(scenes: list[Scene], pages: list[list[Stroke]], names: tuple[str, ...]
     samples, lengths = Samples(np.eye(len(names))[points.classes], folds_of(points)), extents(pages, points)
     levels = reductions(float(np.median(lengths)), min((scene.size for scene in scenes), key=np.prod))
     sight = np.minimum(lengths.min() / (CELLS_TO_BE_SEEN * CELL * np.array(levels)), 1) ** 2
-    priors = np.array([DETAILS_PRIOR, *(MATERIALS_PRIOR * sight / len(levels)), THINGS_PRIOR * sight[0]])
+    priors = np.array(
+        [DETAILS_PRIOR, *(MATERIALS_PRIOR * sight / len(levels)), THINGS_PRIOR * _worth(scenes[0]) * sight[0]]
+    )
     learned = [_on_details(scenes, points, samples, space)]
     learned += [_on_materials(scenes, points, samples, reduction) for reduction in levels]
     learned += [_on_things(scenes, points, samples, levels[0])]
