@@ -6,7 +6,6 @@
 __all__ = ['apply']
 
 # %% ../../nbs/collection/applying.ipynb #fad28995
-import tempfile
 from dataclasses import replace
 
 import numpy as np

@@ -161,7 +161,7 @@ class Maps(Mapping[Key, np.ndarray]):
         results = (
             in_order(attempt, pages, threads(self._gallery.settings.workers), 16) if are_small else map(attempt, pages)
         )
-        done = {}
+        done: dict[int, Any] = {}
         with serial_products(), progress(task, len(pages)) as advance:
             for page, result in zip(pages, results):
                 done |= {} if result is None else {page: result}

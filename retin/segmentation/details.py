@@ -53,8 +53,8 @@ def details(image: np.ndarray) -> np.ndarray:
     from scipy.ndimage import gaussian_filter
 
     planes = tones(in_whole_cells(image))
-    rows = sum(planes[:, n::BLOCK] for n in range(BLOCK))
-    means = sum(rows[..., n::BLOCK] for n in range(BLOCK)) / BLOCK**2  # type: ignore[index]
+    rows = planes.reshape(3, -1, BLOCK, planes.shape[2]).mean(2)
+    means = rows.reshape(3, rows.shape[1], -1, BLOCK) @ np.full(BLOCK, 1 / BLOCK, np.float32)
     near = gaussian_filter(means, NEAR, radius=3, axes=(1, 2))
     wide = gaussian_filter(means[:1], WIDE, radius=DETAIL_MARGIN // BLOCK - 1, axes=(1, 2))
     surrounds = frozen(resampled(np.concatenate([near, wide]), size_of(planes[0])))

@@ -54,7 +54,7 @@ def _block_sums(tones: np.ndarray, classes: np.ndarray, sums: np.ndarray) -> Non
 @kernel
 def _neighbourhood(sums: np.ndarray, row: int, column: int, local: np.ndarray) -> float:
     "Fills `local` with each class's pixels and mean tones; gives the variance within them, or −1 for a lone class."
-    pixels, scatter, present = 0.0, 0.0, 0
+    pixels, scatter, present = np.float32(0), np.float32(0), 0
     for k in range(len(local)):
         count = light = red = yellow = squares = np.float32(0)
         for v in range(row, row + 3):
@@ -69,7 +69,7 @@ def _neighbourhood(sums: np.ndarray, row: int, column: int, local: np.ndarray) -
             local[k, 1], local[k, 2], local[k, 3] = light / count, red / count, yellow / count
             scatter += squares - (light**2 + red**2 + yellow**2) / count
             pixels, present = pixels + count, present + 1
-    return max(scatter / pixels, 0.0) if present > 1 else -1.0
+    return max(float(scatter / pixels), 0.0) if present > 1 else -1.0
 
 
 @kernel

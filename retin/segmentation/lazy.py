@@ -77,4 +77,4 @@ class LazyMap:
         window = widened((x0, y0, x1, y1), 2, self.size)
         exact = tuple(np.divide(box, factor) - window[:2] * 2)
         planes = map(Image.fromarray, self(window))
-        return np.stack([plane.resize(sides_of(box), Image.Resampling.BILINEAR, exact) for plane in planes])
+        return np.array([plane.resize(sides_of(box), Image.Resampling.BILINEAR, exact) for plane in planes])

@@ -36,7 +36,7 @@ def area_of(stroke: Stroke) -> float:
 
 
 def _covers(stroke: Stroke, places: np.ndarray) -> np.ndarray:
-    is_inside = ((places >= stroke.box[:2]) & (places < stroke.box[2:])).all(1)
+    is_inside = np.asarray(((places >= stroke.box[:2]) & (places < stroke.box[2:])).all(1))
     x, y = ((places[is_inside] + 0.5 - stroke.box[:2]) / _stretch(stroke)).astype(int).T
     is_inside[is_inside] = stroke.mask[y, x]
     return is_inside
