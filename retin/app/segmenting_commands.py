@@ -25,7 +25,8 @@ from retin.app.options import (
     say,
     write,
 )
-from ..errors import RetinError
+from ..errors import RetinError, choose
+from ..files import absolute
 
 commands = Typer()
 
@@ -53,12 +54,34 @@ def colour(
 # %% ../../nbs/app/segmenting_commands.ipynb #90c9ca13
 def _names(text: str | None) -> dict[str, str]:
     "From `a,b,c`, for the numbers 1, 2 and 3; or from `red=a,blue=b`."
-    parts = [part.rpartition("=") for part in text.split(",")] if text else []
-    return {paint.strip() or str(number): name.strip() for number, (paint, _, name) in enumerate(parts, 1)}
+    names: dict[str, str] = {}
+    for number, part in enumerate(text.split(",") if text else [], 1):
+        paint, equals, name = map(str.strip, part.partition("="))
+        names |= {paint: name} if paint and equals else {str(number): part.strip()}
+    return names
+
+
+def _kinds(text: str) -> list[str]:
+    from retin.results.maps import ENDINGS
+
+    kinds = [kind.strip() for kind in text.split(",")]
+    for kind in kinds:
+        choose(ENDINGS, kind, "kind of file")
+    return kinds
 
 
 def _scribbles(source: Path, scribbles: Path) -> Any:
-    return {source.absolute(): scribbles} if source.is_file() and not scribbles.is_dir() else scribbles
+    "A single picture takes only its own from a folder of them."
+    if not source.is_file():
+        return scribbles
+    picture = absolute(source)
+    if not scribbles.is_dir():
+        return {picture: scribbles}
+    every = retin.read_scribbles(scribbles, picture.parent)
+    own = {key: given for key, given in every.items() if (key[0] if isinstance(key, tuple) else key) == picture}
+    if not own:
+        raise RetinError(f"{str(scribbles)!r} holds no scribbles on {picture.name!r}")
+    return own
 
 
 def _maps(photos: Any, scribbles: Any, names: dict, session: str | None, within: Path | None, regions: bool) -> Any:
@@ -130,18 +153,21 @@ def segment(
     """Give every pixel a class, and print the areas. Without scribbles, cut one picture into the regions that its
     contours enclose; with no output named, that writes NAME-regions.png."""
     has_classes, tables = bool(scribbles or session or model), [table] if table else None
-    if not has_classes and (source.is_dir() or names or regions or ask or to or table or save_model):
+    if not has_classes and (source.is_dir() or names or regions or within or ask or to or table or save_model):
         raise RetinError("give --scribbles, --session or --model; without them, only one picture is cut into regions")
     if has_classes and (space or line_width or gap or smallest or method != "scan" or sensitivity != 1):
         raise RetinError("--space, --method and the options on lines are for regions without scribbles")
     if model and (scribbles or session or within or names or regions):
         raise RetinError("--model needs no --scribbles, --session, --within, --names or --regions")
+    if names and not scribbles:
+        raise RetinError("--names is for the paints of --scribbles")
     if source.is_dir() and (labels or overlay or geojson) or session and not source.is_dir():
         raise RetinError("--labels, --overlay and --geojson are for one picture; --to and --session are for a folder")
     if not (has_classes or labels or overlay or geojson):
         overlay = Path(f"{source.stem}-regions.png")
     labels = labels and new_picture(labels, *[".png"] * (not has_classes), ".tif", ".tiff")
     check_tables(tables)
+    file_kinds = _kinds(kinds) if to else []
     check_outputs([source, scribbles, model], tables, labels, overlay and new_picture(overlay), geojson, save_model)
     if not has_classes:
         found = retin.contour_regions(source, space, method, line_width, gap, smallest, sensitivity)
@@ -160,9 +186,9 @@ def segment(
     if save_model:
         maps.model().save(save_model)
     if labels or overlay or geojson:
-        maps.write(source.absolute(), labels, overlay, geojson, pixels, flip)
+        maps.write(absolute(source), labels, overlay, geojson, pixels, flip)
     if to:
-        maps.save(to, kinds.split(","), pixels, flip)
+        maps.save(to, file_kinds, pixels, flip)
     if not ask:
         return report_areas(maps, tables)
     if tables:

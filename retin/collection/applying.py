@@ -41,6 +41,17 @@ def _described(model: Model, folder: PathLike | Collection) -> Features:
     return in_passing(place, model.description.signature, model.description.typical, **others).features
 
 
+def _features(model: Model, folder: PathLike | Collection, length: int | None) -> Features:
+    "Those of a folder; or, for a model of your own vectors, of a collection of them, which may need a `length`."
+    if model.description.recipe["name"] != VECTORS:
+        return _described(model, folder)
+    if isinstance(folder, Collection):
+        is_any_length = length is None and folder.gallery.settings.signature == VECTORS
+        if is_any_length or folder.features.space.vectors.shape[1] == length:
+            return folder.features
+    raise RetinError(f"this model needs a collection from `from_vectors`{f', of length {length}' * bool(length)}")
+
+
 def _by_regions(model: ObjectModel, features: Features) -> Ranking:
     gallery, regions = features.gallery, region_index(features, model.region_signature)
 
@@ -77,7 +88,7 @@ def apply(
     if isinstance(model, PixelModel):
         if reject:
             raise RetinError("reject is for sorting pictures; cut a map on its probabilities")
-        features = _described(model, folder)
+        features = _features(model, folder, model.context.vectors.shape[1] if model.context else None)
         return Maps(Scenes(features), model, np.unique(features.gallery.pages), {})
     if reject and not getattr(model, "classes", True):
         raise RetinError("reject is for a model of classes; cut this one's ranking on its probabilities")
@@ -87,12 +98,7 @@ def apply(
         return _counted(model, _described(model, folder))
     if not isinstance(model, ImageModel):
         raise RetinError(f"expected a model, such as `load_model` gives; got {model!r}")
-    if model.description.recipe["name"] != VECTORS:
-        features = _described(model, folder)
-    elif isinstance(folder, Collection) and folder.features.space.vectors.shape[1:] == model.examples.shape[1:]:
-        features = folder.features
-    else:
-        raise RetinError(f"this model needs a collection from `from_vectors`, of length {model.examples.shape[1]}")
+    features = _features(model, folder, model.examples.shape[1])
     gallery, space = features.gallery, features.space
     sorting = Sorting(*(values[space.rows] for values in model.predict(space.vectors)))
     if model.classes:

@@ -72,7 +72,8 @@ def _place(gallery: Gallery, entry: int, arrays: Arrays) -> Place | None:
     place = Place(entry, box, size, arrays.get("surroundings"), microns)
     if entry < 0:
         return None if place.surroundings is None else place
-    return place if (gallery.listing.entries["size"][entry] == place.size).all() else None
+    listed = tuple(gallery.listing.entries["size"][entry].tolist())
+    return place if listed in (place.size, (0, 0)) else None  # `from_vectors` lists no sizes
 
 
 def _example(gallery: Gallery, row: Row, arrays: Arrays) -> Example | None:

@@ -6,7 +6,7 @@
 __all__ = ['Names', 'painted', 'segment']
 
 # %% ../../nbs/collection/segmenting.ipynb #be448d6a
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import partial
 from typing import Any
 
@@ -16,9 +16,9 @@ from ..annotations.pairing import read_scribbles
 from ..annotations.scribbles import strokes_from
 from .examples import Example, Place
 from .labels import Answer, Label
-from .sorting import check_names
 from ..errors import RetinError
 from ..files import PathLike
+from ..images.pixels import size_of
 from ..images.resolution import pixel_side, usual_side
 from ..indexing.scenes import Scenes
 from ..models.pixels import PixelModel, legend_of
@@ -27,6 +27,7 @@ from ..results.maps import Maps, page_of
 from ..results.page_maps import whole_regions
 from ..segmentation.scenes import Scene
 from ..segmentation.teaching import teach
+from ..store.catalogue import log
 
 # %% ../../nbs/collection/segmenting.ipynb #1728bb67
 Names = Mapping[Any, str] | Sequence[str] | None  # the class of each number or colour; or of 1, 2, …
@@ -35,15 +36,24 @@ Names = Mapping[Any, str] | Sequence[str] | None  # the class of each number or 
 def _class_of_paint(names: Names) -> dict[str, str]:
     if isinstance(names, str):
         raise RetinError(f"names must be a list or a mapping, not the one string {names!r}")
-    pairs = names.items() if isinstance(names, Mapping) else enumerate(names or (), 1)
+    if names is None:
+        return {}
+    if isinstance(names, Set) or not isinstance(names, Iterable):  # a set has no first name
+        raise RetinError(f"names must be a list or a mapping, not {names!r}")
+    pairs = names.items() if isinstance(names, Mapping) else enumerate(names, 1)
     classes = {str(paint): name for paint, name in pairs}
-    check_names(dict.fromkeys(classes.values()))
-    return classes
+    for paint, name in classes.items():
+        if not (isinstance(name, str) and name.strip()):
+            raise RetinError(f"the class of {paint!r} must be named by some text; got {name!r}")
+    return {paint: str(name) for paint, name in classes.items()}
 
 
-def painted(scenes: Scenes, scribbles: Mapping | PathLike, names: Names = None) -> list[Label]:
-    "A label for each stroke."
-    gallery, classes, labels = scenes.gallery, _class_of_paint(names), []
+def painted(
+    scenes: Scenes, scribbles: Mapping | PathLike, names: Names = None, earlier: Iterable[Label] = ()
+) -> list[Label]:
+    "A label for each stroke. A paint that is not named again keeps the class that it had `earlier`."
+    gallery, named, labels, paints = scenes.gallery, _class_of_paint(names), [], set[str]()
+    classes = {label.stroke.name: label.name for label in earlier if label.stroke} | named
     if isinstance(scribbles, PathLike):
         scribbles = read_scribbles(scribbles, gallery.store.folder)
     if not isinstance(scribbles, Mapping):
@@ -54,7 +64,27 @@ def painted(scenes: Scenes, scribbles: Mapping | PathLike, names: Names = None) 
         for stroke in strokes_from(given, gallery.listing.path(page), number, size, partial(scenes.image, page)):
             example = Example(gallery, page, given=Place(page, stroke.box, size))
             labels.append(Label(example, Answer.PAINTED, classes.get(stroke.name, stroke.name), stroke=stroke))
+            paints.add(stroke.name)
+    if (unnamed := paints - classes.keys()) and (unused := named.keys() - paints):
+        log.warning(f"nothing is painted {sorted(unused)}, and the paints {sorted(unnamed)} have no names")
     return labels
+
+# %% ../../nbs/collection/segmenting.ipynb #306bf925
+def _shows(stroke: Stroke, later: list[Stroke]) -> bool:
+    bare = stroke.mask
+    for other in later:
+        if other.name != stroke.name:
+            bare = bare & ~other.within(stroke.box, size_of(bare))
+    return bool(bare.any())
+
+
+def _without_buried_classes(strokes: dict[int, list[Stroke]]) -> dict[int, list[Stroke]]:
+    showing = set()
+    for some in strokes.values():
+        for n, stroke in reversed(list(enumerate(some))):  # the last of a class has the least on top of it
+            if stroke.name not in showing and _shows(stroke, some[n + 1 :]):
+                showing.add(stroke.name)
+    return {page: [one for one in some if one.name in showing] for page, some in strokes.items()}
 
 # %% ../../nbs/collection/segmenting.ipynb #8886f1cd
 def _in_scene(stroke: Stroke, size: tuple[int, int], scene: Scene) -> Stroke:
@@ -73,14 +103,18 @@ def _as_regions(strokes: list[Stroke], regions: np.ndarray) -> list[Stroke]:
 def segment(scenes: Scenes, labels: Iterable[Label], entries: np.ndarray, regions: bool, context: bool) -> Maps:
     "The maps of the pages of `entries`."
     gallery, strokes, paints = scenes.gallery, dict[int, list[Stroke]](), []
+    first_copy: dict[int, int] = {}  # to have been painted on, of each picture
     for label in labels:
         if label.stroke and label.name:
             page = int(gallery.pages[label.example.entry])
+            page = first_copy.setdefault(scenes.original(page), page)
             strokes.setdefault(page, []).append(label.stroke._replace(name=label.name))
             paints.append((label.stroke.name, label.name))
-    legend = legend_of(paints)
     if regions:
         strokes = {page: _as_regions(some, scenes.regions(page)) for page, some in strokes.items()}
+    strokes = _without_buried_classes(strokes)
+    showing = {stroke.name for some in strokes.values() for stroke in some}
+    legend = legend_of((paint, name) for paint, name in paints if name in showing)
     microns = usual_side(pixel_side(gallery.microns(page)) for page in strokes)
     graph, names = scenes.context if context else None, tuple(legend.values())
     seen = {page: scenes.of(page, graph, microns) for page in strokes}

@@ -120,7 +120,8 @@ class Session:
             labelled(self._gallery, liked, unliked)  # refuses a contradiction
         if sorted_:
             Sorter(self._features, sorted_, self._entries[:0])  # likewise
-        said = {Answer.WITHDRAWN: whole(forget), Answer.YES: liked, Answer.NO: unliked}
+        forgotten = [self._whole_page(one) if self._strokes else one for one in whole(forget)]
+        said = {Answer.WITHDRAWN: forgotten, Answer.YES: liked, Answer.NO: unliked}
         said |= {Answer.SKIPPED: whole(skip), Answer.COMPLETE: whole(complete)}
         labels = [Label(one, answer) for answer, some in said.items() for one in some]
         for name, some in sorted_.items():
@@ -168,7 +169,7 @@ class Session:
 
         if len(self._answers.standing) > len(self._strokes):
             raise RetinError("this session has other answers; start another for strokes")
-        if self._answers.add(painted(self._scenes, scribbles, names)):
+        if self._answers.add(painted(self._scenes, scribbles, names, self._strokes)):
             self._changed()
 
     def maps(self, regions: bool = False, context: bool = True) -> "Maps":
@@ -178,6 +179,14 @@ class Session:
         if (regions, context) not in self._maps:
             self._maps[regions, context] = segment(self._scenes, self._strokes, self._entries, regions, context)
         return self._maps[regions, context]
+
+    def _whole_page(self, example: Example) -> Example:
+        "Strokes belong to a page, though it may be named by one of its tiles."
+        if not example.is_indexed:
+            return example
+        listing = self._gallery.listing
+        number = int(listing.entries["page"][example.entry]) + 1
+        return resolve(self._gallery, (listing.path(example.entry), None, number))[0]
 
     def _refuse_strokes(self) -> None:
         if self._strokes:

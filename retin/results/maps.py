@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from ..errors import RetinError, choose
 from ..files import PathLike, absolute, check_output, composed
@@ -38,7 +39,7 @@ from ..store.catalogue import log
 def page_of(gallery: Gallery, picture: Any) -> int:
     "The first entry of a path, of a `(path, page)` or of a `Hit`."
     path, page = picture if isinstance(picture, tuple) and len(picture) == 2 else (picture, getattr(picture, "page", 1))
-    if not isinstance(path, PathLike):
+    if not (isinstance(path, PathLike) and isinstance(page, int | np.integer)):
         raise RetinError(f"expected the path of a picture, or (path, page); got {str(picture)[:80]}")
     entries = gallery.listing.at(path)
     if not len(entries := entries[gallery.listing.entries["page"][entries] == page - 1]):
@@ -83,8 +84,11 @@ class Maps(Mapping[Key, np.ndarray]):
     def __init__(self, scenes: Scenes, model: PixelModel, pages: np.ndarray, strokes: dict[int, list[Stroke]]) -> None:
         self._scenes, self._model, self._pages, self._gallery = scenes, model, pages.tolist(), scenes.gallery
         kind = RegionMap if model.by_regions else PageMap
-        self._map = lru_cache(8)(lambda page: kind(scenes, model, page, strokes.get(page, [])))
-        self._painted, self._areas = set(strokes), dict[int, list[Area]]()
+        self._painted = painted = {scenes.original(page): some for page, some in strokes.items()}
+        self._map = lru_cache(8)(lambda page: kind(scenes, model, page, painted.get(scenes.original(page), [])))
+        self._areas, self._left_out = dict[int, list[Area]](), set[int]()
+
+    __eq__, __hash__ = object.__eq__, object.__hash__  # a mapping's own comparison would map every picture
 
     def __len__(self) -> int:
         return len(self._pages)
@@ -101,6 +105,9 @@ class Maps(Mapping[Key, np.ndarray]):
     def __getitem__(self, picture: Any) -> np.ndarray:
         return self.labels(picture)
 
+    def get(self, picture: Any, default: Any = None) -> Any:
+        return self.labels(picture) if picture in self else default
+
     def __repr__(self) -> str:
         return f"<Maps of {len(self):,} pictures: {', '.join(self._model.names)}>"
 
@@ -116,7 +123,10 @@ class Maps(Mapping[Key, np.ndarray]):
     def _window(self, picture: Any, box: Box | None, depth: int) -> tuple[PageMap, Box]:
         "`depth` is the bytes that each pixel of the answer will take."
         page_map = self._map(page_of(self._gallery, picture))
-        x0, y0, x1, y1 = map(int, (0, 0, *page_map.size) if box is None else box)
+        try:
+            x0, y0, x1, y1 = map(int, (0, 0, *page_map.size) if box is None else box)
+        except (TypeError, ValueError, OverflowError) as error:
+            raise RetinError(f"a box is four numbers, x0, y0, x1 and y1; got {str(box)[:80]}") from error
         if not (0 <= x0 < x1 <= page_map.size[0] and 0 <= y0 < y1 <= page_map.size[1]):
             raise RetinError("the box {} is empty or outside the picture of {} × {} pixels".format(box, *page_map.size))
         try:
@@ -154,10 +164,13 @@ class Maps(Mapping[Key, np.ndarray]):
             try:
                 self._scenes.read(page, (0, 0, 1, 1), (1, 1))
             except RetinError as error:
-                return log.warning(f"left out: {error}")
+                if page not in self._left_out:
+                    log.warning(f"left out: {error}")
+                return self._left_out.add(page)
             return work(page)
 
-        are_small = all(np.prod(self._scenes.size(page)) <= SMALL_PAGE for page in pages)
+        sizes = self._gallery.listing.entries["size"][pages].astype(np.int64)
+        are_small = not self._scenes.has_only_paths and (sizes.prod(1) <= SMALL_PAGE).all()
         results = (
             in_order(attempt, pages, threads(self._gallery.settings.workers), 16) if are_small else map(attempt, pages)
         )
@@ -194,8 +207,12 @@ class Maps(Mapping[Key, np.ndarray]):
 
     def suggest(self, count: int = 10) -> list[Key]:
         "The pictures to scribble on next: the least sure, and those without strokes before the others."
+
+        def is_painted(picture: Key) -> bool:
+            return self._scenes.original(page_of(self._gallery, picture)) in self._painted
+
         pictures = dict.fromkeys(one.picture for one in self.least_sure(LOOKED_AT))
-        return sorted(pictures, key=lambda picture: page_of(self._gallery, picture) in self._painted)[: max(count, 0)]
+        return sorted(pictures, key=is_painted)[: max(count, 0)]
 
     def write(
         self,
@@ -210,7 +227,11 @@ class Maps(Mapping[Key, np.ndarray]):
         page, named = page_of(self._gallery, picture), {"labels": labels, "overlay": overlay, "geojson": geojson}
         if labels and Path(labels).suffix.lower() not in (".tif", ".tiff"):
             raise RetinError(f"{os.fspath(labels)!r} must end in .tif")
+        if overlay and Path(overlay).suffix.lower() not in Image.registered_extensions():
+            raise RetinError(f"{os.fspath(overlay)!r} must end in a picture's extension, such as .png")
         files = {kind: check_output(file, [self._gallery.listing.path(page)]) for kind, file in named.items() if file}
+        if len({file.resolve() for file in files.values()}) < len(files):
+            raise RetinError("one file is named for two outputs")
         self._areas[page] = write_files(self._map(page), files, pixels, flip)
 
     def save(
