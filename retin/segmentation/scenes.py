@@ -8,9 +8,10 @@ __all__ = ['Read', 'AT_ONE_GLANCE', 'GLANCE', 'GLANCE_MARGIN', 'POOLING', 'Memor
 # %% ../../nbs/segmentation/scenes.ipynb #293aeddc
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
+from PIL import Image
 
 from ..colour.spaces import ColourSpace
 from ..images.pixels import Box, Size, resampled
@@ -81,22 +82,25 @@ class Scene:
         self.size, self.read, self.signature, self.memory = size, read, signature, memory
         self.place = place  # among the pictures of its collection; it may be empty
         self.level = cache(partial(Level, self))
+        self._hybrid_in = lru_cache(2)(lambda space: partial(self._hybrid, space))
 
     def _details(self, box: Box) -> np.ndarray:
         window = widened(box, DETAIL_MARGIN, self.size)
-        return part(details(self.read(window, sides_of(window))), window, box)
+        return part(details(self.read(window, sides_of(window))), window, box).copy()
 
     def details(self, box: Box) -> np.ndarray:
         "Of a window that starts on a cell's corner."
         return self.memory.pixels(self._details, box)
 
-    def colours(self, box: Box, space: ColourSpace) -> np.ndarray:
+    def _hybrid(self, space: ColourSpace, box: Box) -> np.ndarray:
         return hybrid(self.read(box, sides_of(box)), space)
+
+    def colours(self, box: Box, space: ColourSpace) -> np.ndarray:
+        return self.memory.pixels(self._hybrid_in(space), box)
 
 
 def reader_of(image: np.ndarray) -> Read:
     "For an image that is in memory."
-    from PIL import Image
 
     def read(box: Box, size: Size) -> np.ndarray:
         window = image[box[1] : box[3], box[0] : box[2]]
