@@ -2309,6 +2309,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                          'retin.regions.watershed.merged': ('regions/watershed.html#merged', 'retin/regions/watershed.py')},
             'retin.results.areas': { 'retin.results.areas.Area': ('results/areas.html#area', 'retin/results/areas.py'),
                                      'retin.results.areas.Areas': ('results/areas.html#areas', 'retin/results/areas.py'),
+                                     'retin.results.areas.Areas.__repr__': ('results/areas.html#areas.__repr__', 'retin/results/areas.py'),
                                      'retin.results.areas.Areas._repr_html_': ( 'results/areas.html#areas._repr_html_',
                                                                                 'retin/results/areas.py'),
                                      'retin.results.areas.Areas.records': ('results/areas.html#areas.records', 'retin/results/areas.py'),

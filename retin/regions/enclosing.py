@@ -39,7 +39,7 @@ def _bridge(contour: np.ndarray, directions: np.ndarray, gap: int) -> None:
                 steps = directions[d]
                 if contour[y - steps[0, 0], x - steps[0, 1]] & 1 and _reach(contour, y, x, steps, -1, gap) == 0:
                     ahead = _reach(contour, y, x, steps, 1, gap)
-                    for step in range(min(gap, 2) if ahead >= gap else 0):  # or it stops just short of another line
+                    for step in range(2 * gap // 3 if ahead >= gap else 0):  # or it stops just short of another line
                         ahead = min(ahead, step) if contour[y + steps[step, 0], x + steps[step, 1]] & 1 else ahead
                     for step in range(ahead + 1 if ahead < gap else 0):
                         contour[y, x] |= 2

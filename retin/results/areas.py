@@ -44,6 +44,9 @@ SHOWN = 24  # rows, in Jupyter
 class Areas(dict[Key, dict[str, Area]]):
     "For each picture, the `Area` of each class: its `pixels`, `share`, `um2` and `m2`."
 
+    def __repr__(self) -> str:
+        return f"<Areas in {len(self):,} pictures>"
+
     def records(self) -> list[dict[str, Any]]:
         "One for each page and class. `area_um2` and `area_m2` are there if any picture has them."
         every = [area for some in self.values() for area in some.values()]

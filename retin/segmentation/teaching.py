@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['CELLS_IN_A_STROKE', 'FEWEST_CELLS', 'COARSEST', 'WIDEST_STEP', 'SELECTING_STROKES', 'PIXEL_BLOCK', 'CELL_BLOCK',
-           'LEAST_DEVIATION', 'KNOWING', 'PLACE', 'DETAILS', 'MATERIALS', 'DETAIL_LANDMARKS', 'LANDMARKS_A_CLASS',
-           'DETAILS_PRIOR', 'SKILLED_PRIOR', 'MATERIALS_PRIOR', 'THINGS_PRIOR', 'CONFIDENCE', 'CELLS_TO_BE_SEEN',
-           'UNSKILLED', 'SKILLED', 'NEGLIGIBLE', 'SNAP', 'SKILLED_SNAP', 'reductions', 'steps_for', 'select_space',
-           'Group', 'skill_of', 'priors_of', 'teach']
+           'LEAST_DEVIATION', 'LEAST_TONE', 'KNOWING', 'PLACE', 'DETAILS', 'MATERIALS', 'DETAIL_LANDMARKS',
+           'LANDMARKS_A_CLASS', 'DETAILS_PRIOR', 'SKILLED_PRIOR', 'MATERIALS_PRIOR', 'THINGS_PRIOR', 'CONFIDENCE',
+           'CELLS_TO_BE_SEEN', 'UNSKILLED', 'SKILLED', 'NEGLIGIBLE', 'SNAP', 'SKILLED_SNAP', 'reductions', 'steps_for',
+           'select_space', 'Group', 'skill_of', 'priors_of', 'teach']
 
 # %% ../../nbs/segmentation/teaching.ipynb #02cd058a
 from collections.abc import Callable
@@ -88,7 +88,7 @@ def select_space(scenes: list[Scene], pages: list[list[Stroke]], names: tuple[st
     return _selected(colours.tobytes(), points.classes.astype(np.uint8).tobytes())
 
 # %% ../../nbs/segmentation/teaching.ipynb #85a7c729
-LEAST_DEVIATION = 0.03
+LEAST_DEVIATION, LEAST_TONE = 0.2, 0.3  # about the least difference that shows, between cells and between pixels
 KNOWING = 3  # the weight of a pretrained network's map; that of any other group is 1
 PLACE = 1.0  # the weight of the picture's place; a half or a double loses two to four points on pastures
 
@@ -104,11 +104,11 @@ class Group(NamedTuple):
     is_mixed: bool = False  # whether each of its features is on a scale of its own
 
 
-def _scales(rows: np.ndarray, groups: list[Group]) -> np.ndarray:
+def _scales(rows: np.ndarray, groups: list[Group], least: float) -> np.ndarray:
     "Which give `rows` a total variance of about 1."
     variances, scales = np.split(rows.var(0), np.cumsum([group.length for group in groups])[:-1]), []
     for variance, (length, weight, is_mixed) in zip(variances, groups):
-        floor = LEAST_DEVIATION**2
+        floor = least**2
         scales.append(
             weight / np.sqrt(length * (variance + floor) if is_mixed else np.full(length, variance.sum() + floor))
         )
@@ -122,7 +122,8 @@ DETAIL_LANDMARKS, LANDMARKS_A_CLASS = 24, 4  # the expert on details has the fir
 
 def _on_details(scenes: list[Scene], points: Points, samples: Samples, space: ColourSpace) -> tuple[Expert, np.ndarray]:
     rows = _gathered(scenes, points, 1, PIXEL_BLOCK, partial(pixel_planes, space=space))
-    scale = _scales(rows, DETAILS)
+    at_borders = float(np.linalg.norm(rows[:, :3].std(0)))
+    scale = _scales(rows, DETAILS, max(at_borders, LEAST_TONE))
     return learn_expert(rows, scale, samples, DETAIL_LANDMARKS + LANDMARKS_A_CLASS * samples.targets.shape[1])
 
 
@@ -130,7 +131,7 @@ def _on_materials(scenes: list[Scene], points: Points, samples: Samples, reducti
     rows = _gathered(
         scenes, points, CELL * reduction, CELL_BLOCK, lambda scene, box: scene.level(reduction).materials(box)
     )
-    return learn_expert(rows, _scales(rows, MATERIALS), samples)
+    return learn_expert(rows, _scales(rows, MATERIALS, LEAST_DEVIATION), samples)
 
 
 def _on_things(scenes: list[Scene], points: Points, samples: Samples, reduction: int) -> tuple[Expert, np.ndarray]:
@@ -139,7 +140,7 @@ def _on_things(scenes: list[Scene], points: Points, samples: Samples, reduction:
     )
     axes, weight = len(scenes[0].place), _worth(scenes[0])
     features = rows.shape[1] - sum(GROUPS) - axes
-    scale = _scales(rows[:, : sum(GROUPS) + features], [*MATERIALS, Group(features, weight)])
+    scale = _scales(rows[:, : sum(GROUPS) + features], [*MATERIALS, Group(features, weight)], LEAST_DEVIATION)
     place = np.full(
         axes, PLACE * np.sqrt(weight / (len(GROUPS) + weight**2))
     )  # scaled by the collection, not the samples
