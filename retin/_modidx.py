@@ -1815,6 +1815,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
             'retin.indexing.scenes': { 'retin.indexing.scenes.Scenes': ('indexing/scenes.html#scenes', 'retin/indexing/scenes.py'),
                                        'retin.indexing.scenes.Scenes.__init__': ( 'indexing/scenes.html#scenes.__init__',
                                                                                   'retin/indexing/scenes.py'),
+                                       'retin.indexing.scenes.Scenes._lazy_pixels': ( 'indexing/scenes.html#scenes._lazy_pixels',
+                                                                                      'retin/indexing/scenes.py'),
                                        'retin.indexing.scenes.Scenes._regions': ( 'indexing/scenes.html#scenes._regions',
                                                                                   'retin/indexing/scenes.py'),
                                        'retin.indexing.scenes.Scenes._scene': ( 'indexing/scenes.html#scenes._scene',

@@ -31,7 +31,7 @@ def _document(folder: Path, pages: list[AnnotatedPage], flip: bool, pixels: bool
     features, units = [], {}
     for page in pages:
         path = str(absolute(page.path))
-        place = None if pixels else georeference(path)
+        place = None if pixels or page.page > 1 else georeference(path)  # only a first page is placed
         units[path] = "degrees" if place else "flipped" if flip else "pixels"
         for one in page.annotations:
             known = {"classification": {"name": one.label}, "measurements": one.numbers}

@@ -66,7 +66,7 @@ class LazyMap:
         "The values in a window."
         found = {block: self.keep(self.compute, block) for block in blocks(box, self.side, self.size)}
         first = next(iter(found.values()))
-        out = np.empty((len(first), *sides_of(box)[::-1]), first.dtype)
+        out = np.empty_like(first, shape=(len(first), *sides_of(box)[::-1]))  # interleaved planes stay so
         for block, values in found.items():
             part(out, box, block)[:] = part(values, block, box)
         return out

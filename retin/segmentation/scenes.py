@@ -29,8 +29,8 @@ Read = Callable[[Box, Size], np.ndarray]  # the image of a window, at a size
 class Memory:
     "Pixels are kept apart from cells, or they would crowd out what is far dearer to remake."
 
-    pixels: Keeper = field(default_factory=partial(keeper, 256))
-    cells: Keeper = field(default_factory=partial(keeper, 384))
+    pixels: Keeper = field(default_factory=partial(keeper, 192))
+    cells: Keeper = field(default_factory=partial(keeper, 320))
 
 # %% ../../nbs/segmentation/scenes.ipynb #6c595b0b
 AT_ONE_GLANCE, GLANCE, GLANCE_MARGIN = 56, 32, 8  # cells a side: of a whole page, or else of a block and its margin
@@ -47,8 +47,10 @@ class Level:
         self.measurements = lazy(self._measurements)
         self.guide = lazy(lambda box: guide_of(self.measurements(box)))
         self.materials = lazy(self._materials)
-        self._seen = lazy(self._glance, side=AT_ONE_GLANCE if max(self.size) <= AT_ONE_GLANCE else GLANCE)
-        self.features = self._seen if scene.signature.knows_things else lazy(self._pooled)
+        if scene.signature.knows_things:
+            self.features = lazy(self._glance, side=AT_ONE_GLANCE if max(self.size) <= AT_ONE_GLANCE else GLANCE)
+        else:
+            self._seen, self.features = lazy(self._glance), lazy(self._pooled)
 
     def _image(self, cells: Box) -> np.ndarray:
         x0, y0, x1, y1 = (edge * CELL * self.reduction for edge in cells)
@@ -104,9 +106,9 @@ def reader_of(image: np.ndarray) -> Read:
 
     def read(box: Box, size: Size) -> np.ndarray:
         window = image[box[1] : box[3], box[0] : box[2]]
-        return (
-            window if size == sides_of(box) else np.asarray(Image.fromarray(window).resize(size, Image.Resampling.BOX))
-        )
+        if size == sides_of(box):
+            return window
+        return np.asarray(Image.fromarray(window).resize(size, Image.Resampling.BOX, reducing_gap=1))
 
     return read
 
