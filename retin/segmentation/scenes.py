@@ -108,7 +108,9 @@ def reader_of(image: np.ndarray) -> Read:
         window = image[box[1] : box[3], box[0] : box[2]]
         if size == sides_of(box):
             return window
-        return np.asarray(Image.fromarray(window).resize(size, Image.Resampling.BOX, reducing_gap=1))
+        picture, factor = Image.fromarray(window), sides_of(box)[0] // size[0]
+        is_exact = picture.size == (factor * size[0], factor * size[1])  # then there is a quicker way
+        return np.asarray(picture.reduce(factor) if is_exact else picture.resize(size, Image.Resampling.BOX))
 
     return read
 
