@@ -57,7 +57,7 @@ website:
         contents: [regions/strokes.ipynb, segmentation/lazy.ipynb, segmentation/smoothing.ipynb, segmentation/materials.ipynb,
                    segmentation/details.ipynb, segmentation/context.ipynb, segmentation/scenes.ipynb,
                    segmentation/sampling.ipynb, segmentation/experts.ipynb, segmentation/edges.ipynb,
-                   segmentation/classifier.ipynb, segmentation/teaching.ipynb]
+                   segmentation/classifier.ipynb, segmentation/panel.ipynb, segmentation/teaching.ipynb]
       - section: Colour spaces and contours
         contents: [colour/primaries.ipynb, colour/spaces.ipynb, colour/neighbours.ipynb, colour/selectors.ipynb,
                    colour/selection.ipynb, colour/comparison.ipynb, regions/linewidth.ipynb, regions/contours.ipynb,

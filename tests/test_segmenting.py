@@ -754,3 +754,12 @@ def test_a_refused_command_writes_nothing(command, own, line, message, tmp_path)
     refusal, lines, _ = command("segment", *line.split())
     assert message in refusal and not lines
     assert set(contents(tmp_path)) == before and not own.sessions
+
+
+def test_a_page_too_large_to_trace_whole_gives_polygons_in_its_own_pixels(maps, monkeypatch, tmp_path):
+    monkeypatch.setattr("retin.results.map_files.TRACED_SIDE", 60)
+    maps.write("a.png", geojson=tmp_path / "a.geojson")
+    features = json.loads((tmp_path / "a.geojson").read_text())["features"]
+    polygons = {one["properties"]["label"]: shapely.geometry.shape(one["geometry"]) for one in features}
+    assert shapely.union_all(list(polygons.values())).bounds == (0, 0, WIDTH, HEIGHT)
+    assert polygons[2].area == pytest.approx((TRUTH == 2).sum(), rel=0.05)

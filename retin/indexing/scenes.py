@@ -70,6 +70,11 @@ class Scenes:
         image = self._window(page, box, float(scale)) if scale < 1 else self._pixels(page)(box).transpose(1, 2, 0)
         return reader_of(image)((0, 0, *size_of(image)), size)
 
+    def make_room(self) -> None:
+        "Let go of all that is kept; it can be computed again."
+        for keep in self._keep, self._memory.pixels, self._memory.cells:
+            keep.cache_clear()  # type: ignore[attr-defined]
+
     def image(self, page: int) -> np.ndarray:
         return self.read(page, (0, 0, *self.size(page)), self.size(page))
 

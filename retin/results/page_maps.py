@@ -24,7 +24,7 @@ from ..segmentation.edges import best
 from ..segmentation.lazy import LazyMap, blocks, part, sides_of
 
 # %% ../../nbs/results/page_maps.ipynb #4982ce46
-BAND_PIXELS = 2**26  # the taller a band, the less is computed twice along its edges
+BAND_PIXELS = 2**25  # the taller a band, the less is computed twice along its edges
 
 
 def softmax(log_odds: np.ndarray) -> np.ndarray:

@@ -49,7 +49,7 @@ def _places(stroke: Stroke, count: int, rng: np.random.Generator) -> np.ndarray:
     return ((np.column_stack(np.unravel_index(chosen, stroke.mask.shape)[::-1]) + 0.5) * _stretch(stroke)).astype(int)
 
 # %% ../../nbs/segmentation/sampling.ipynb #34a82ebc
-SAMPLES, PER_CLASS = 480, 40  # in all, and the least for each class; twice as many gain nothing on pastures or nuclei
+SAMPLES, PER_CLASS = 480, 40  # in all, and the least for each class; twice as many gain nothing on pastures
 SPARE = 4  # so many times more are drawn at first, since some will be dropped
 SITE, MOST_SITES = 512, 16  # its side in pixels, and how many a class may use
 

@@ -29,7 +29,7 @@ Read = Callable[[Box, Size], np.ndarray]  # the image of a window, at a size
 class Memory:
     "Pixels are kept apart from cells, or they would crowd out what is far dearer to remake."
 
-    pixels: Keeper = field(default_factory=partial(keeper, 192))
+    pixels: Keeper = field(default_factory=partial(keeper, 128))
     cells: Keeper = field(default_factory=partial(keeper, 320))
 
 # %% ../../nbs/segmentation/scenes.ipynb #6c595b0b
