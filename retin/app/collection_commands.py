@@ -15,6 +15,7 @@ from typer import Argument, Option, Typer
 
 import retin
 from retin.app.options import (
+    Avoid,
     CopyTo,
     Folder,
     Html,
@@ -29,6 +30,7 @@ from retin.app.options import (
     SaveModel,
     SessionName,
     Store,
+    Text,
     Top,
     Unlike,
     Within,
@@ -59,7 +61,7 @@ def _dask(address: str, stack: ExitStack) -> Any:
 @commands.command()
 def index(
     folder: Annotated[Path, Argument(help="The folder of images.", show_default=False)],
-    signature: Annotated[str | None, Option(help="rich, paper or dinov2; by default the store's own, or rich.")] = None,
+    signature: Annotated[str | None, Option(help="rich (the first default), siglip2, dinov2 or paper.")] = None,
     store: Store = None,
     regions: Annotated[bool, Option("--regions", help="Also prepare for find.")] = False,
     tile: Annotated[int | None, Option(help="Index overlapping tiles of this side.")] = None,
@@ -89,18 +91,13 @@ def tidy(folder: Folder, store: Store = None) -> None:
     say(f"{retin.tidy(opened(folder, store, True).store) / 1e6:,.1f} MB freed")
 
 # %% ../../nbs/app/collection_commands.ipynb #c37de07b
-def _session(photos: Any, name: str | None, like: list, unlike: list, within: Path | None, learner: str | None) -> Any:
-    "The named session with the examples added, or one of the examples alone."
-    if not like:
-        saved_session(photos, name, within)
-    return photos.session(like, unlike, name, within, learner)
-
-
 @commands.command()
 def search(
     folder: Folder,
     like: Like = None,
     unlike: Unlike = None,
+    text: Text = None,
+    avoid: Avoid = None,
     label: Label = None,
     session: SessionName = None,
     within: Within = None,
@@ -118,11 +115,14 @@ def search(
     copy_to: CopyTo = None,
     save_model: SaveModel = None,
 ) -> None:
-    "Rank whole images by their likeness to the examples."
+    "Rank whole images by their likeness to the examples, and by how well they fit the words."
     check_outputs([*(like or ()), *(unlike or ())], save, html, save_model, heat_map and new_picture(heat_map))
     photos = opened(folder, store, refresh)
-    answers = _session(photos, session, examples(like, label), examples(unlike), within, learner)
-    hits = photos.search(answers.like, answers.unlike, within, learner, distance)
+    if not (liked := examples(like, label)) and not text:
+        saved_session(photos, session, within)
+    answers = photos.session(liked, examples(unlike), session, within, learner, text=text, avoid=avoid)
+    words = answers.words
+    hits = photos.search(answers.like, answers.unlike, within, learner, distance, words.wanted, words.avoided)
     if save_model:
         hits.model().save(save_model)
     if heat_map:

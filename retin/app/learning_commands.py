@@ -13,6 +13,7 @@ from typer import Argument, Option, Typer
 
 import retin
 from retin.app.options import (
+    Avoid,
     CopyTo,
     Folder,
     Html,
@@ -24,6 +25,7 @@ from retin.app.options import (
     SaveModel,
     SessionName,
     Store,
+    Text,
     Top,
     Unlike,
     Within,
@@ -62,6 +64,7 @@ def _report_classes(classes: Any, long: bool | None, null: bool, save: list[Path
 def classify(
     folder: Folder,
     sheet: Annotated[Path | None, Argument(help="A CSV of examples, with the columns file and label.")] = None,
+    text: Annotated[list[str] | None, Option("--text", "-t", help="A category, in words; repeat for each.")] = None,
     session: SessionName = None,
     reject: Reject = 0,
     within: Within = None,
@@ -79,7 +82,9 @@ def classify(
     check_outputs([sheet], save, save_model)
     _check_tables(save)
     photos, given = opened(folder, store, refresh), read_categories(sheet) if sheet else {}
-    sorting = photos.session(name=session, within=within) if sheet else saved_session(photos, session, within)
+    if not (sheet or text):
+        saved_session(photos, session, within)
+    sorting = photos.session(name=session, within=within, text=text)
     sorting.assign(given)
     _report_classes(sorting.classes(reject), long, null, save, copy_to)
     if save_model:
@@ -147,6 +152,8 @@ def answer(
     name: Name,
     like: Like = None,
     unlike: Unlike = None,
+    text: Text = None,
+    avoid: Avoid = None,
     assign: Annotated[list[str] | None, _files("CLASS=FILE", "--class")] = None,
     none: Annotated[list[str] | None, _files("A picture of none of the classes")] = None,
     skip: Annotated[list[str] | None, _files("A picture not to ask about again")] = None,
@@ -163,6 +170,7 @@ def answer(
         classes.setdefault(kind, []).extend(examples([file]))
     if checks:
         session.estimate(margin=0)  # it picks the same pictures again, and so knows them
+    session.describe(text, avoid)
     session.answer(examples(like), examples(unlike), classes | {None: examples(none)}, examples(skip), examples(forget))
     say(repr(session)[1:-1])
 

@@ -6,7 +6,7 @@
 __all__ = ['SAME_BOX', 'Subject', 'subject_of', 'overrules', 'standing', 'yes_and_no', 'by_class', 'Answers']
 
 # %% ../../nbs/collection/answers.ipynb #a25a2e42
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,8 +14,9 @@ import numpy as np
 
 from . import labels as stored
 from .examples import Example
-from .labels import Answer, Label
+from .labels import Answer, Label, Wording
 from .sorting import ClassName
+from .words import NO_WORDS, Words
 from ..errors import RetinError
 from ..images.pixels import Box
 from ..indexing.gallery import Gallery
@@ -86,9 +87,19 @@ class Answers:
         self.checks: set[int] = set()  # the originals that an estimate has asked about
         self._set([])
 
-    def _set(self, unnamed: list[Label]) -> None:
+    def _set(self, unnamed: list[Label | Wording]) -> None:
         self.labels = stored.load(self.gallery, self.name) if self.name else unnamed
-        self.standing = standing(self.labels)
+        self.standing = standing(x for x in self.labels if isinstance(x, Label))
+        self.words = next((x.words for x in reversed(self.labels) if isinstance(x, Wording)), NO_WORDS)
+
+    def _record(self, turn: Sequence[Label | Wording]) -> None:
+        if self.name:
+            stored.save(self.gallery, self.name, turn)
+        self._set([*self.labels, *turn])
+
+    def reword(self, words: Words) -> None:
+        "Record other words, as one turn."
+        self._record([Wording(words, len(self.labels))])
 
     def add(self, labels: Iterable[Label]) -> bool:
         "Record, as one turn, those of `labels` that say something new; and say whether any did."
@@ -100,10 +111,8 @@ class Answers:
                 raise RetinError("there is no such answer to forget")
             if not held or label.stroke or (held.answer, held.name) != (label.answer, label.name):
                 new.append(replace(label, is_check=subject.picture in self.checks, turn=len(self.labels)))
-        if new and self.name:
-            stored.save(self.gallery, self.name, new)
         if new:
-            self._set(self.labels + new)
+            self._record(new)
         return bool(new)
 
     def undo(self) -> None:

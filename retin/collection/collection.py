@@ -19,7 +19,8 @@ from .doubting import doubtful
 from .examples import resolve
 from .searching import scope, search
 from .sessions import Session
-from .sorting import ClassName, Sorter, check_names
+from .sorting import TOO_FEW_CLASSES, ClassName, Sorter, check_names
+from .words import NO_WORDS, Text
 from ..errors import RetinError
 from ..files import PathLike, composed
 from ..indexing.features import Features, read_features
@@ -87,14 +88,17 @@ class Collection:
 
     def search(
         self,
-        like: Any,
+        like: Any = (),
         unlike: Any = (),
         within: Any = None,
         learner: str | None = None,  # svm, tsvm, fisher, bayes, knn or refinement
         distance: str | None = None,  # another distance, to reorder the best results by
+        text: Text | None = None,  # what is wanted, in words; it needs the siglip2 signature
+        avoid: Text | None = None,  # what is not
     ) -> Ranking:
-        "Rank whole images by their likeness to the examples."
-        return search(self.features, *self._question(like, unlike, within), learner, distance)
+        "Rank whole images by their likeness to the examples, and by how well they fit the words."
+        words = NO_WORDS.but(text, avoid)
+        return search(self.features, *self._question(like, unlike, within), learner, distance, words)
 
     def find(
         self,
@@ -140,9 +144,12 @@ class Collection:
         within: Any = None,
         learner: str | None = None,
         strategy: str | None = None,  # retin, uncertain, top or random
+        text: Text | None = None,  # words to start from; several descriptions are classes
+        avoid: Text | None = None,
     ) -> Session:
         "Start a search or a sorting that you refine by answering its questions."
         session = Session(self.features, self._find, name, within, learner, strategy)
+        session.describe(text, avoid)
         session.label(like, unlike)
         return session
 
@@ -153,17 +160,21 @@ class Collection:
 
     def classify(
         self,
-        categories: Mapping[ClassName, Any],  # examples of each; those under None are in none of them
+        categories: Mapping[ClassName, Any] | Iterable[str] = (),  # examples of each, or the names alone
         within: Any = None,
         learner: str | None = None,  # set each class against the rest with one of `search`'s learners
         reject: float = 0,  # pictures less likely than this go under None
+        text: Text | None = None,  # the names of more categories, or a description under each name
     ) -> Classes:
-        "Put every image in one category, given examples of each; the surest come first."
+        "Put every image in one category, given examples or words for each; examples under None are in none of them."
+        words = NO_WORDS.but(text)
+        if not isinstance(categories, Mapping):
+            words, categories = words.but(NO_WORDS.but(categories).wanted | words.wanted), {}
         check_names(categories)
         examples = {name: resolve(self.gallery, given) for name, given in categories.items()}
-        if len(examples) < 2 or not all(examples.values()):
-            raise RetinError("give two categories or more, each with at least one example")
-        return Sorter(self.features, examples, scope(self.gallery, within), learner).classes(reject)
+        if not all(some or name in words.wanted for name, some in examples.items()):
+            raise RetinError(TOO_FEW_CLASSES)
+        return Sorter(self.features, examples, scope(self.gallery, within), learner, words).classes(reject)
 
     def doubtful(self, labels: Mapping[str, Any] | PathLike | None = None) -> Ranking:
         "Likely mislabelled pictures first, with a better label in their `notes`; by default, folders are labels."

@@ -50,7 +50,7 @@ def _settings(store: Store, changes: dict[str, Any]) -> Settings:
 # %% ../../nbs/collection/indexing.ipynb #3528bf92
 def index(
     folder: PathLike,
-    signature: Any = None,  # "rich", "paper", "dinov2", a function or a `Signature`; None keeps the store's
+    signature: Any = None,  # "rich", "siglip2", "dinov2", "paper", a function or a `Signature`; None keeps the store's
     store: PathLike | None = None,  # where to keep the index, if not in the folder
     regions: bool = False,  # also prepare for `find`, in the same pass
     executor: Executor | None = None,  # where to do the work, if not on this machine's threads

@@ -21,6 +21,7 @@ from .labels import Answer, Label
 from .searching import labelled, learner_for, scope, search
 from .sorting import ClassName, Sorter, check_names
 from .surveying import overview
+from .words import Text, Words, require_words
 from ..errors import RetinError, choose
 from ..indexing.features import Features
 from ..learning.active import STRATEGIES, Situation
@@ -78,6 +79,7 @@ class Session:
         self.like, self.unlike = yes_and_no(self._answers.standing.values())
         self.assigned = by_class(self._answers.standing.values())
         self.complete = [x.example for x in self._answers.standing.values() if x.answer == Answer.COMPLETE]
+        self.words: Words = self._answers.words
         self._strokes = [x for x in self._answers.standing.values() if x.stroke]
         self._maps: dict[tuple[bool, bool], Maps] = {}
         self._ranking: Ranking | None = None
@@ -90,11 +92,29 @@ class Session:
             answers = f"{sum(map(len, self.assigned.values()))} answers in {len(self.assigned)} classes"
         if self._strokes:
             answers = f"{len(self._strokes)} strokes in {len({x.name for x in self._strokes})} classes"
+        if self.words.wanted:
+            answers = f"{', '.join(map(repr, self.words.wanted))}; {answers}"
         return f"<Session{f' {self.name!r}' if self.name else ''}: {answers}>"
 
     @property
     def finds_objects(self) -> bool:
         return not self._gallery.settings.tile and any(example.marks is not None for example in self.like)
+
+    @property
+    def _sorts(self) -> bool:
+        "Several descriptions are classes, until a yes or a no says that they are one search."
+        return bool(self.assigned) or len(self.words.wanted) > 1 and not (self.like or self.unlike)
+
+    def describe(self, text: Text | None = None, avoid: Text | None = None) -> None:
+        "Change the words, or those to avoid; an empty text removes them. It is one step for `undo`."
+        if (words := self.words.but(text, avoid)) == self.words:
+            return
+        self._refuse_strokes()
+        if descriptions := [*words.wanted.values(), *words.avoided.values()]:
+            require_words(self._features)
+            self._features.description.signature.meanings_of(descriptions)  # refuses one that is too long
+        self._answers.reword(words)
+        self._changed()
 
     def answer(
         self,
@@ -167,7 +187,7 @@ class Session:
         "Add strokes, given as to `segment`, on top of the earlier ones. It is one step for `undo`."
         from retin.collection.segmenting import painted
 
-        if len(self._answers.standing) > len(self._strokes):
+        if len(self._answers.standing) > len(self._strokes) or self.words.wanted:
             raise RetinError("this session has other answers; start another for strokes")
         if self._answers.add(painted(self._scenes, scribbles, names, self._strokes)):
             self._changed()
@@ -206,7 +226,7 @@ class Session:
 
     def _ranked(self, like: list[Example], unlike: list[Example]) -> Ranking:
         if not self.finds_objects:
-            return search(self._features, like, unlike, self._entries, self._learner)
+            return search(self._features, like, unlike, self._entries, self._learner, words=self.words)
         return self._find({"": like}, unlike)
 
     def _find(self, like: dict, unlike: list[Example]) -> Ranking:
@@ -241,7 +261,7 @@ class Session:
 
     def _sorted(self) -> Sorter:
         self._refuse_strokes()
-        self._sorter = self._sorter or Sorter(self._features, self.assigned, self._entries)
+        self._sorter = self._sorter or Sorter(self._features, self.assigned, self._entries, words=self.words)
         return self._sorter
 
     def classes(self, reject: float = 0) -> Classes:
@@ -254,7 +274,7 @@ class Session:
             return self.maps().model()
         if any(x.marks is not None for name, some in self.assigned.items() if name is not None for x in some):
             return self.detections().model()
-        if not self.assigned:
+        if not self._sorts:
             return self.ranking().model()
         self.classes()  # refuses a single class
         return self._sorted().model
@@ -262,10 +282,10 @@ class Session:
     def _verdicts(self, known: list[Label], checks: list[Label]) -> tuple[np.ndarray, np.ndarray]:
         "The log-odds that the `known` answers give each of some `checks`, and whether each proved true."
         at = np.searchsorted(self._entries, [x.example.entry for x in checks])
-        if not self.assigned:
+        if not self._sorts:
             wanted = [x.answer == Answer.YES for x in checks]
             return self._ranked(*yes_and_no(known)).values_of(self._entries[at]), np.array(wanted)
-        sorter = Sorter(self._features, by_class(known), self._entries)
+        sorter = Sorter(self._features, by_class(known), self._entries, words=self.words)
         right = [sorter.names[guess] == x.name for guess, x in zip(sorter.sorting.classes[at], checks)]
         return sorter.sorting.log_odds[at], np.array(right)
 
@@ -274,12 +294,12 @@ class Session:
         gallery, standing = self._gallery, self._answers.standing.values()
         told = [x for x in standing if x.answer not in (Answer.SKIPPED, Answer.COMPLETE)]
         originals, rng = gallery.originals[self._entries], np.random.default_rng([gallery.settings.seed, len(standing)])
-        if self.assigned:
+        if self._sorts:
             self.classes()  # refuses a single class
-        log_odds = self._sorted().sorting.log_odds if self.assigned else self.ranking().values_of(self._entries)
+        log_odds = self._sorted().sorting.log_odds if self._sorts else self.ranking().values_of(self._entries)
         checks = [x for x in told if x.is_check and x.example.entry in self._entries]
         is_open = ~np.isin(originals, gallery.originals[[x.example.entry for x in told if x.example.entry >= 0]])
-        estimate = of_classes if self.assigned else of_matches
+        estimate = of_classes if self._sorts else of_matches
         settled = int((log_odds[~is_open] > 0).sum())
         found = estimate(log_odds[is_open], settled, *held_out(told, checks, self._verdicts), rng)
         if all(figure.high - figure.low <= 2 * margin for figure in found.figures.values()):
@@ -295,7 +315,7 @@ class Session:
             from retin.results.maps import page_of
 
             return Ranking.listing(self._gallery, [page_of(self._gallery, one) for one in self.maps().suggest(count)])
-        if self.like:
+        if self.like or self.words.wanted and not self._sorts:
             return _questions(self._features, self.ranking(), self._answers, self._strategy, count)
         answered = self._answers.answered()
         if self.unlike:

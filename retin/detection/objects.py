@@ -27,7 +27,11 @@ class Tuning(NamedTuple):
     close_look: float = 0.0  # the weight of a look at the best candidates' own pixels
 
 
-TUNINGS = {"dinov2 regions": Tuning(2.5, 3.0), "rich regions": Tuning(close_look=0.7)}
+TUNINGS = {
+    "dinov2 regions": Tuning(2.5, 3.0),
+    "siglip2 regions": Tuning(2.5, 3.0),
+    "rich regions": Tuning(close_look=0.7),
+}
 
 
 def own_evidence(detector: RegionDetector, images: RegionSet, nodes: int = 0) -> tuple[Candidates, np.ndarray]:

@@ -18,9 +18,9 @@ from .segmenter import Mask, masks_at
 from ..images.pixels import size_of
 from ..learning.distances import unit
 from ..metrics import iou
+from ..networks.running import remembering
 from ..runtime import threads
 from ..signatures.dinov2 import tokens
-from ..signatures.networks import remembering
 
 # %% ../../nbs/detection/tokens.ipynb #f53302e4
 GRID = (

@@ -72,7 +72,7 @@ class Whole:
         return {**self.signature.recipe(), "loader": LOADER}
 
     def __call__(self, image: np.ndarray) -> Arrays:
-        return {"vector": self.signature.describe(image)[None]}
+        return {name: row[None] for name, row in self.signature.record(image).items()}
 
 
 class Regional(Whole):

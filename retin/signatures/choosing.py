@@ -16,7 +16,7 @@ from .function import Function
 from .protocol import Signature
 
 # %% ../../nbs/signatures/choosing.ipynb #37d5c4da
-SIGNATURES = {"rich": "rich:Rich", "paper": "paper:Paper", "dinov2": "dinov2:Dinov2"}
+SIGNATURES = {"rich": "rich:Rich", "paper": "paper:Paper", "dinov2": "dinov2:Dinov2", "siglip2": "siglip2:Siglip2"}
 OWN, VECTORS = "your own", "your vectors"  # what a store records for the other two kinds
 
 

@@ -68,6 +68,14 @@ class Signature:
         "The vector of a whole working image."
         return self.pool(self.local(image), np.ones((1, 1, 1), np.float32))[0]
 
+    def record(self, image: np.ndarray) -> Arrays:
+        "All that a store keeps of a working image: its vector, and its `meanings` if the signature knows words."
+        return {"vector": self.describe(image)}
+
+    def meanings_of(self, descriptions: Sequence[str]) -> np.ndarray:
+        "For each description, the direction whose product with a picture's meaning says how well they fit."
+        raise NotImplementedError
+
     def for_regions(self) -> "Signature":
         "The variant, not yet fitted, that describes regions; it may trade detail for size."
         return self

@@ -44,12 +44,13 @@ TABLES = {
     )""",
     "labels": """(
         session TEXT, turn INTEGER,
-        answer INTEGER,  -- 0 no, 1 yes, 2 a class, 3 none of the classes, 4 skipped, 5 withdrawn, 6 complete, 7 paint
+        answer INTEGER,  -- 0 no, 1 yes, 2 a class, 3 none of the classes, 4 skipped, 5 withdrawn, 6 complete,
+                         -- 7 paint, 8 words
         item INTEGER, path BLOB, page INTEGER,  -- an item of the collection,
         image BLOB,  -- or an outside example, as PNG
         marked BLOB,  -- a zlib-compressed .npz: 8-bit `marks`; the exact `box`, its page's `size`, its `surroundings`;
                       -- of paint, the `stroke`'s mask over that box, and the name of the `paint`
-        class TEXT,  -- its name, if the answer is a class
+        class TEXT,  -- its name, if the answer is a class; for words, they themselves as JSON
         is_check INTEGER DEFAULT 0  -- whether the picture was picked at random, for an estimate
     )""",
 }
