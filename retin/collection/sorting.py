@@ -66,7 +66,8 @@ class Sorter:
         if (pile := space.piles.get(key)) is None:
             vectors = np.vstack([space.at(self.members), *self.outside], dtype=np.float32)
             space.piles.clear()
-            pile = space.piles[key] = Pile(vectors, space.kernel, with_graph=space.graph_images > 0)
+            windows = space.windows_at(np.pad(self.members, (0, len(self.outside)), constant_values=-1))
+            pile = space.piles[key] = Pile(vectors, space.kernel, space.graph_images > 0, windows)
         return pile
 
     @cached_property

@@ -14,7 +14,7 @@ import numpy as np
 
 from .boundary import boundary
 from .calibration import is_stranger
-from .diffusion import Diffusion
+from .diffusion import FEWEST_FOR_A_GRAPH, Diffusion
 from .distances import Distance
 from .kernels import Gaussian, Rows, approximate_scores
 from .learners import Learner, Scorer, refinement, svm
@@ -69,10 +69,15 @@ class Space:
     ordinary: np.ndarray  # some entries drawn at random
     distance: Distance
     graph_images: int
+    windows: Callable[[np.ndarray], np.ndarray] | None = None  # of some entries, if they are tiles
     piles: dict = field(default_factory=dict)  # the last one that was sorted
 
     def at(self, entries: np.ndarray) -> np.ndarray:
         return np.asarray(self.vectors[self.rows[entries]], np.float32)
+
+    def windows_at(self, entries: np.ndarray) -> np.ndarray | None:
+        "If `entries` are tiles, their windows; −1 stands for a vector from outside, which overlaps nothing."
+        return self.windows(entries.clip(0)) * (entries >= 0)[:, None] if self.windows else None
 
     @cached_property
     def kernel(self) -> Gaussian:
@@ -83,7 +88,11 @@ class Space:
         "The node of each entry, and the space that has one entry for each node."
         is_used = np.bincount(self.rows) > 0
         nodes = (np.cumsum(is_used) - 1)[self.rows]
-        return nodes, replace(self, rows=np.flatnonzero(is_used), ordinary=nodes[self.ordinary])
+        distinct = replace(self, rows=np.flatnonzero(is_used), ordinary=nodes[self.ordinary])
+        if windows := self.windows:
+            entries = np.unique(nodes, return_index=True)[1]
+            distinct = replace(distinct, windows=lambda some: windows(entries[some]))
+        return nodes, distinct
 
     @cached_property
     def _all(self) -> Rows:
@@ -91,7 +100,14 @@ class Space:
 
     @cached_property
     def _graph(self) -> Diffusion:
-        return Diffusion(self.at(np.arange(len(self.rows))), self.distance)
+        everything = np.arange(len(self.rows))
+        return Diffusion(self.at(everything), self.distance, windows=self.windows_at(everything))
+
+    def _graph_of(self, nodes: np.ndarray, vectors: np.ndarray) -> Diffusion:
+        "The graph of some `nodes`, where −1 is a vector from outside; that of the whole space is kept."
+        if np.array_equal(nodes, np.arange(len(self.rows))):
+            return self._graph
+        return Diffusion(vectors, self.distance, windows=self.windows_at(nodes))
 
     @serial_products()
     def scores(
@@ -152,11 +168,11 @@ class Space:
         "A kernel on positions in `listed`, extended by the training `rows` that it lacks; and those rows' positions."
         lacking = ~np.isin(nodes, listed)
         trained = np.where(lacking, len(listed) + np.cumsum(lacking) - 1, np.searchsorted(listed, nodes))
-        vectors = np.concatenate([self.at(listed), rows[lacking]])
+        vectors = np.concatenate([self.at(listed), rows[lacking]]) if lacking.any() else self.at(listed)
         values = similarity(rows, vectors)
-        if self.graph_images and len(vectors) >= 32:  # fewer images have no structure to learn from
-            whole = len(listed) == len(self.rows) and not lacking.any()
-            values = (values + (self._graph if whole else Diffusion(vectors, self.distance)).rows(trained)) / 2
+        if self.graph_images and len(vectors) >= FEWEST_FOR_A_GRAPH:
+            graph = self._graph_of(np.concatenate([listed, nodes[lacking]]), vectors)
+            values = (1 - graph.share) * values + graph.share * graph.rows(trained)
         row_of = np.zeros(len(vectors), int)
         row_of[trained] = np.arange(len(trained))
         return lambda few, many: values[row_of[few]][:, many], trained
