@@ -8,7 +8,7 @@ __all__ = ['Text', 'NO_WORDS', 'Words', 'require_words', 'fits']
 # %% ../../nbs/collection/words.ipynb #cb231d34
 import json
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Self
 
@@ -16,6 +16,7 @@ import numpy as np
 
 from ..errors import RetinError
 from ..indexing.features import Features
+from ..runtime import in_slices
 from ..signatures.choosing import VECTORS
 from ..store.locating import is_default
 
@@ -71,8 +72,16 @@ def require_words(features: Features) -> None:
         f'in retin\'s folder, run pip install ".[siglip2]", and then: {shlex.join(command)}'
     )
 
-
-def fits(features: Features, descriptions: Sequence[str]) -> np.ndarray:
-    "For each entry and each description, the network's log-odds that it is the picture's caption."
+# %% ../../nbs/collection/words.ipynb #26511339
+def fits(features: Features, descriptions: Iterable[str]) -> np.ndarray:
+    "For each entry and each description; above zero, the two may well belong together."
     require_words(features)
-    return features.description.signature.fit_to_words(features.columns["meanings"], descriptions)[features.space.rows]
+    stored, lines = features.columns["meanings"], features.description.signature.meanings_of(list(descriptions))
+
+    def fit(part: slice) -> np.ndarray:
+        meanings = stored[part].astype(np.float32)
+        lengths = np.sqrt(np.einsum("npd,npd->np", meanings, meanings))
+        each = np.tensordot(meanings, lines[:, :-1], (2, 1)) / lengths[..., None] + lines[:, -1]
+        return (each[:, 0] + each[:, 1:].max(1)) / 2
+
+    return np.concatenate(in_slices(fit, len(stored), 64))[features.space.rows]

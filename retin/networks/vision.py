@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .checkpoints import DINOV2, SIGLIP2, Checkpoint
+from .checkpoints import DINOV2, SIGLIP2
 from .linear import Affine
 from .running import IMAGENET, standardised
 from .transformer import BlockWeights, Encoder, affine
@@ -60,8 +60,8 @@ def _dinov2_block(file: Any, at: str) -> BlockWeights:
 
 
 @cache
-def dinov2(accelerator: Any, checkpoint: Checkpoint = DINOV2) -> Vision:
-    file, device = checkpoint.weights(), accelerator or "cpu"
+def dinov2(accelerator: Any) -> Vision:
+    file, device = DINOV2.weights(), accelerator or "cpu"
     blocks = (_dinov2_block(file, f"encoder.layer.{n}") for n in range(DEPTH))
     positions = file.get_tensor("embeddings.position_embeddings")[0]
     class_token = file.get_tensor("embeddings.cls_token")[0] + positions[:1]

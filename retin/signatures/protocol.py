@@ -73,7 +73,7 @@ class Signature:
         return {"vector": self.describe(image)}
 
     def meanings_of(self, descriptions: Sequence[str]) -> np.ndarray:
-        "For each description, the direction whose product with a picture's meaning says how well they fit."
+        "For each description, the weights and then the offset that turn a picture's meaning into its fit."
         raise NotImplementedError
 
     def for_regions(self) -> "Signature":
