@@ -42,7 +42,7 @@ def _spread(near: np.ndarray, weights: np.ndarray, ink: np.ndarray, terms: np.nd
 
 # %% ../../nbs/learning/diffusion.ipynb #ecc84b23
 FEWEST_FOR_A_GRAPH = 32  # fewer pictures have no structure to learn from
-TIMES = 4, 24  # the short one finds rare subjects, and the long one common ones
+TIMES = 6, 24  # the short one finds rare subjects, and the long one common ones
 STAIN_KEPT = 0.3  # with none, a graph that mixes quickly would be left with only rounding errors
 PROBES = 64  # the drops that estimate the lengths, each to about 9%
 SHARE = 0.5  # the graph's part in a learner's kernel; appearance has the rest
