@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .answers import Answers, by_class, yes_and_no
+from .asking import questions
 from .estimating import ROUND, Estimate, held_out, of_classes, of_matches
 from .examples import Example, resolve
 from .labels import Answer, Label
@@ -24,7 +25,7 @@ from .surveying import overview
 from .words import Text, Words, require_words
 from ..errors import RetinError, choose
 from ..indexing.features import Features
-from ..learning.active import STRATEGIES, Situation
+from ..learning.active import STRATEGIES
 from ..learning.calibration import CERTAIN
 from ..learning.intervals import to_check
 from ..metrics import iou
@@ -37,25 +38,7 @@ if TYPE_CHECKING:
     from retin.results.detections import Detections
     from retin.results.maps import Maps
 
-# %% ../../nbs/collection/sessions.ipynb #313de0d0
-def _questions(features: Features, ranking: Ranking, answers: Answers, strategy: Callable, count: int) -> Ranking:
-    gallery, space, answered = features.gallery, features.space, answers.answered()
-    position = np.full(len(gallery), -1)  # in the ranking, of one entry for each original
-    position[gallery.originals[ranking.entries[::-1]]] = np.arange(len(ranking))[::-1]
-    position[answered] = -1
-    unasked = np.flatnonzero(position >= 0)
-    if count < 1 or not len(unasked):
-        return ranking[:0]
-
-    def alike(some: np.ndarray) -> np.ndarray:
-        return space.kernel(space.at(unasked[some]), space.at(np.concatenate([unasked[some], answered])))
-
-    yes, no = map(len, yes_and_no(answers.standing.values()))
-    rng = np.random.default_rng([gallery.settings.seed, yes + no])
-    situation = Situation(ranking.values[position[unasked]], alike, yes, no, rng)
-    return ranking.only(position[unasked[strategy(situation, count)]])
-
-# %% ../../nbs/collection/sessions.ipynb #5915d8de
+# %% ../../nbs/collection/sessions.ipynb #140b56c1
 class Session:
     "A search or a sorting that is refined by answers; make one with `Collection.session`."
 
@@ -316,7 +299,7 @@ class Session:
 
             return Ranking.listing(self._gallery, [page_of(self._gallery, one) for one in self.maps().suggest(count)])
         if self.like or self.words.wanted and not self._sorts:
-            return _questions(self._features, self.ranking(), self._answers, self._strategy, count)
+            return questions(self._features, self.ranking(), self._answers, self._strategy, count)
         answered = self._answers.answered()
         if self.unlike:
             unasked = ~np.isin(self._gallery.originals[self._entries], answered)

@@ -73,15 +73,17 @@ def require_words(features: Features) -> None:
     )
 
 # %% ../../nbs/collection/words.ipynb #26511339
-def fits(features: Features, descriptions: Iterable[str]) -> np.ndarray:
-    "For each entry and each description; above zero, the two may well belong together."
+def fits(features: Features, descriptions: Iterable[str], entries: np.ndarray | slice = slice(None)) -> np.ndarray:
+    "For each of some entries and each description; above zero, the two may well belong together."
     require_words(features)
     stored, lines = features.columns["meanings"], features.description.signature.meanings_of(list(descriptions))
 
+    rows = features.space.rows[entries]
+
     def fit(part: slice) -> np.ndarray:
-        meanings = stored[part].astype(np.float32)
+        meanings = stored[rows[part]].astype(np.float32)
         lengths = np.sqrt(np.einsum("npd,npd->np", meanings, meanings))
         each = np.tensordot(meanings, lines[:, :-1], (2, 1)) / lengths[..., None] + lines[:, -1]
         return (each[:, 0] + each[:, 1:].max(1)) / 2
 
-    return np.concatenate(in_slices(fit, len(stored), 64))[features.space.rows]
+    return np.concatenate(in_slices(fit, len(rows), 64))

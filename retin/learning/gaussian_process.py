@@ -40,6 +40,7 @@ class Posterior:
     kernel: np.ndarray  # between all of them, with ones on its diagonal
     answered: np.ndarray
     targets: np.ndarray
+    prior: np.ndarray | None = None  # the means before any answer, if words have suggested some
 
     @cached_property
     def inverse(self) -> np.ndarray:
@@ -52,7 +53,9 @@ class Posterior:
 
     @cached_property
     def means(self) -> np.ndarray:
-        return self.shares @ self.targets.astype(np.float32)
+        if self.prior is None:
+            return self.shares @ self.targets.astype(np.float32)
+        return self.prior + self.shares @ (self.targets - self.prior[self.answered]).astype(np.float32)
 
     @cached_property
     def variances(self) -> np.ndarray:

@@ -84,7 +84,7 @@ class Space:
         return Gaussian.fitted(self.distance, self.at(self.ordinary))
 
     @cached_property
-    def _nodes(self) -> tuple[np.ndarray, "Space"]:
+    def nodes(self) -> tuple[np.ndarray, "Space"]:
         "The node of each entry, and the space that has one entry for each node."
         is_used = np.bincount(self.rows) > 0
         nodes = (np.cumsum(is_used) - 1)[self.rows]
@@ -95,7 +95,8 @@ class Space:
         return nodes, distinct
 
     @cached_property
-    def _all(self) -> Rows:
+    def coded(self) -> Rows:
+        "All the vectors, ready to be scored roughly."
         return Rows(self.vectors)
 
     @cached_property
@@ -103,7 +104,7 @@ class Space:
         everything = np.arange(len(self.rows))
         return Diffusion(self.at(everything), self.distance, windows=self.windows_at(everything))
 
-    def _graph_of(self, nodes: np.ndarray, vectors: np.ndarray) -> Diffusion:
+    def graph_of(self, nodes: np.ndarray, vectors: np.ndarray) -> Diffusion:
         "The graph of some `nodes`, where −1 is a vector from outside; that of the whole space is kept."
         if np.array_equal(nodes, np.arange(len(self.rows))):
             return self._graph
@@ -119,7 +120,7 @@ class Space:
         short: int = 0,  # the length of the short list, if not `graph_images`
     ) -> np.ndarray:
         "Of every entry."
-        nodes, distinct = self._nodes
+        nodes, distinct = self.nodes
         labels = replace(labels, entries=np.where(labels.entries < 0, -1, nodes[labels.entries]))
         scores = distinct._scores(labels, learner, None if among is None else np.unique(nodes[among]), distance, short)
         return scores[nodes]
@@ -127,7 +128,7 @@ class Space:
     def is_stranger(self, vector: np.ndarray, scores: np.ndarray) -> bool:
         "Whether nothing here is like an outside example, judged by the entries that it `scores` best and some others."
         entries = np.union1d(short_list(scores, 200), np.arange(0, len(scores), len(scores) // 1000 + 1))
-        pool = self._nodes[1].at(np.unique(self._nodes[0][entries]))
+        pool = self.nodes[1].at(np.unique(self.nodes[0][entries]))
         distances = self.distance(vector[None], pool)[0]
         return len(pool) >= 16 and is_stranger(distances, self.distance(pool[np.argsort(distances)[:10]], pool))
 
@@ -156,7 +157,7 @@ class Space:
             scorer = train(kernel, trained)
             return _cut(scorer(everything), scorer, trained, partial(train, kernel, trained), labels)
         scorer = train(self.kernel, rows)
-        scores = approximate_scores(scorer, self._all, 4 * short)[self.rows]
+        scores = approximate_scores(scorer, self.coded, 4 * short)[self.rows]
         scores = _cut(scores, scorer, rows, partial(train, self.kernel, rows), labels)
         if reranks:
             rerank(scores, short, finer, among)
@@ -171,7 +172,7 @@ class Space:
         vectors = np.concatenate([self.at(listed), rows[lacking]]) if lacking.any() else self.at(listed)
         values = similarity(rows, vectors)
         if self.graph_images and len(vectors) >= FEWEST_FOR_A_GRAPH:
-            graph = self._graph_of(np.concatenate([listed, nodes[lacking]]), vectors)
+            graph = self.graph_of(np.concatenate([listed, nodes[lacking]]), vectors)
             values = (1 - graph.share) * values + graph.share * graph.rows(trained)
         row_of = np.zeros(len(vectors), int)
         row_of[trained] = np.arange(len(trained))
