@@ -152,14 +152,19 @@ def rare_sets(name):
         yield folder, [[copy[path] for path in five] for five in needles]
 
 
-def object_draws(name, paths, count=3):
-    """For each object, seeded draws of its true boxes, five boxed examples and twenty images without it."""
+def true_boxes(name):
+    """For each kind of object, its boxes in each picture."""
     truth = {}
     with open(DATA / name / "boxes.csv", newline="") as file:
         for row in csv.DictReader(file):
             box = tuple(int(row[key]) for key in ("x0", "y0", "x1", "y1"))
             truth.setdefault(row["label"], {}).setdefault(DATA / name / "images" / row["file"], []).append(box)
-    for label, boxes in sorted(truth.items()):
+    return truth
+
+
+def object_draws(name, paths, count=3):
+    """For each object, seeded draws of its true boxes, five boxed examples and twenty images without it."""
+    for label, boxes in sorted(true_boxes(name).items()):
         for draw in range(count if len(boxes) >= 15 else 0):
             rng = random.Random(f"{label}{draw}")
             like = [

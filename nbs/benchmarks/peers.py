@@ -1,6 +1,7 @@
 """What one would write without retin, from well-known libraries."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 
 import cv2
 import faiss
@@ -50,19 +51,37 @@ def opencv_signatures(paths, books, workers):
         return np.array(list(pool.map(signature, paths)))
 
 
-def plain_dinov2(paths):
-    """DINOv2-small in float32 through transformers, 224 pixels, in batches of 16: class tokens and patch tokens."""
-    import torch
-    from transformers import AutoModel
+@cache
+def _pretrained(kind, name):
+    import transformers
 
-    model, out = AutoModel.from_pretrained("facebook/dinov2-small").eval(), []
+    transformers.logging.set_verbosity_error()
+    return getattr(transformers, kind).from_pretrained(name).eval()
+
+
+def _outputs(model, paths, means, deviations):
+    """In float32, at 224 pixels, in batches of 16."""
+    import torch
+
     for start in range(0, len(paths), 16):
         pixels = np.stack([Image.open(path).convert("RGB").resize((224, 224)) for path in paths[start : start + 16]])
-        batch = torch.tensor((pixels / 255 - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225), dtype=torch.float32)
+        batch = torch.tensor((pixels / 255 - means) / deviations, dtype=torch.float32)
         with torch.inference_mode():
-            out.append(model(batch.permute(0, 3, 1, 2)).last_hidden_state.half().numpy())
-    tokens = np.concatenate(out)
+            yield model(batch.permute(0, 3, 1, 2))
+
+
+def plain_dinov2(paths):
+    """DINOv2-small through transformers: class tokens and patch tokens."""
+    model = _pretrained("AutoModel", "facebook/dinov2-small")
+    outputs = _outputs(model, paths, (0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
+    tokens = np.concatenate([out.last_hidden_state.half().numpy() for out in outputs])
     return tokens[:, 0].astype(np.float32), tokens[:, 1:].reshape(len(paths), 16, 16, -1)
+
+
+def plain_siglip2(paths):
+    """SigLIP 2 through transformers: the pictures' embeddings, and no patch tokens."""
+    model = _pretrained("SiglipVisionModel", "google/siglip2-base-patch16-224")
+    return np.concatenate([out.pooler_output.numpy() for out in _outputs(model, paths, 0.5, 0.5)]), None
 
 
 def chi2_svm(vectors):
