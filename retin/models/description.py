@@ -33,7 +33,7 @@ class Description:
     @cached_property
     def signature(self) -> Signature:
         "Fitted, and so ready to describe a picture."
-        signature = signature_for(defaults.but(**self.settings, device=self.device), self.own)
+        signature = signature_for(defaults.but(**self.settings, device=self.device), self.own).knowing(self.learned)
         if not signature.fits(self.recipe):
             raise RetinError(f"the {signature.name} signature has changed; index it again, and remake its models")
-        return signature.knowing(self.learned)
+        return signature
