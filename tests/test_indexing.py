@@ -152,7 +152,7 @@ def test_settings_are_kept_and_never_mix(folder, tmp_path, decoded):
     retin.index(folder, "paper")
     assert retin.index(folder, bins=10).vectors.shape == (30, 20)
     assert np.array_equal(retin.index(folder).vectors, retin.index(folder, "paper", tmp_path / "new", bins=10).vectors)
-    assert retin.index(folder, "rich").vectors.shape == (30, 2048)
+    assert retin.index(folder, "rich").vectors.shape == (30, 4096)
     decoded.clear()
     assert retin.index(folder, "paper").vectors.shape == (30, 20) and not decoded
     for bad in {"signature": "nope"}, {"bins": -1}, {"colour": 3}, {"colour_space": "R,G"}, {"learner": "x"}:

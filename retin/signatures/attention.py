@@ -37,7 +37,7 @@ def barriers(colours: np.ndarray) -> np.ndarray:
 
 # %% ../../nbs/signatures/attention.ipynb #b4951710
 LAB_WEIGHTS = np.array([0.5, 1, 1], np.float32)  # a shadow changes lightness, and is no subject
-SHARPNESS = 1.5  # 2 suits flowers better, and 1 suits scenes and faces
+SHARPNESS = 1.75  # more suits flowers and products, and less suits scenes, faces and materials
 
 
 def attention(colours: np.ndarray) -> np.ndarray:

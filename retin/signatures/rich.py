@@ -58,8 +58,8 @@ def damped_fisher(mixture: Mixture, totals: np.ndarray) -> np.ndarray:
     return unit((parts / np.sqrt(lengths + 1e-6)).reshape(len(totals), -1))
 
 # %% ../../nbs/signatures/rich.ipynb #348cc688
-COLOUR_WEIGHT = 0.85  # beside 1 for shapes; more suits packaging, and less suits scenes and thumbnails
-HISTOGRAM_WEIGHT = 0.4  # more suits tiles, and less suits photographs
+COLOUR_WEIGHT = 0.8  # beside 1 for shapes; more suits packaging, and less suits scenes and thumbnails
+HISTOGRAM_WEIGHT = 0.35  # more suits tiles, and less suits photographs
 LAYOUT_WEIGHT = 1.8  # times the collection's alignment
 PLACES = 4096
 TYPICAL_BYTE = 8  # which leaves room for a histogram that is all in one bin
