@@ -19,7 +19,7 @@ website:
     contents:
       - index.ipynb
       - section: Guides
-        contents: [guide/search.ipynb, guide/feedback.ipynb, guide/sorting.ipynb,
+        contents: [guide/search.ipynb, guide/words.ipynb, guide/feedback.ipynb, guide/sorting.ipynb,
                    guide/workbench.ipynb, guide/objects.ipynb, guide/counting.ipynb, guide/annotations.ipynb,
                    guide/slides.ipynb, guide/maps.ipynb,
                    guide/scans.ipynb, guide/curating.ipynb, guide/signatures.ipynb, guide/files.ipynb, guide/large.ipynb,
@@ -31,13 +31,17 @@ website:
                    quantise/fisher.ipynb]
       - section: Signatures
         contents: [colour/lab.ipynb, texture/gabor.ipynb, texture/patches.ipynb, signatures/protocol.ipynb,
-                   signatures/paper.ipynb, signatures/rich.ipynb, signatures/networks.ipynb, signatures/dinov2.ipynb,
-                   signatures/function.ipynb,
-                   signatures/choosing.ipynb]
+                   signatures/paper.ipynb, signatures/folding.ipynb, signatures/plain.ipynb, signatures/attention.ipynb,
+                   signatures/layout.ipynb, signatures/rich.ipynb, signatures/function.ipynb, signatures/choosing.ipynb]
+      - section: Pretrained networks
+        contents: [networks/checkpoints.ipynb, networks/running.ipynb, networks/batching.ipynb, networks/linear.ipynb,
+                   networks/transformer.ipynb, networks/vision.ipynb, networks/meanings.ipynb,
+                   signatures/pretrained.ipynb, signatures/dinov2.ipynb, signatures/siglip2.ipynb]
       - section: Learning
         contents: [learning/distances.ipynb, learning/kernels.ipynb, learning/svm.ipynb, learning/learners.ipynb,
-                   learning/estimators.ipynb, learning/diffusion.ipynb, learning/boundary.ipynb, learning/relevance.ipynb,
-                   learning/shortlist.ipynb, learning/active.ipynb, metrics.ipynb]
+                   learning/estimators.ipynb, learning/links.ipynb, learning/diffusion.ipynb,
+                   learning/boundary.ipynb, learning/relevance.ipynb,
+                   learning/priors.ipynb, learning/shortlist.ipynb, learning/active.ipynb, metrics.ipynb]
       - section: Classes and models
         contents: [learning/gaussian_process.ipynb, learning/piles.ipynb, learning/calibration.ipynb,
                    learning/intervals.ipynb, models/model.ipynb, models/description.ipynb, models/images.ipynb,

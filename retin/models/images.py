@@ -45,7 +45,7 @@ class ImageModel(Model):
     def _likeness(self, vectors: np.ndarray) -> np.ndarray:
         "In double precision; in single, a score would depend on its batch."
         kernel = Gaussian(distance_named(self.description.recipe["kernel"]), self.width)
-        return kernel(np.asarray(vectors, float), self.examples.astype(float))
+        return kernel(self.description.lasting(vectors), self.description.lasting(self.examples))
 
     def _weighed(self, vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return np.vstack(in_slices(lambda part: self._likeness(vectors[part]) @ weights, len(vectors), 512))
@@ -95,7 +95,7 @@ def taught_classes(
     description: Description, names: tuple[str | None, ...], vectors: np.ndarray, likeness: Gaussian, sorting: Sorting
 ) -> ImageModel:
     "A model that sorts as some `vectors` were sorted."
-    (width, inverse), chances = _regression(vectors, likeness), probability(sorting.log_odds)
+    (width, inverse), chances = _regression(description.lasting(vectors), likeness), probability(sorting.log_odds)
     targets = np.eye(len(names))[sorting.classes]
     targets *= np.sqrt(len(vectors) / len(names) / targets.sum(0).clip(1))
     guesses = left_out(inverse, targets - targets.mean(0))
@@ -116,6 +116,6 @@ def taught_matches(
     description: Description, vectors: np.ndarray, likeness: Gaussian, log_odds: np.ndarray, counts: np.ndarray
 ) -> ImageModel:
     "A model that ranks as some `vectors` were ranked; each stands for `counts` pictures."
-    (width, inverse), chances = _regression(vectors, likeness), probability(log_odds)[:, None]
+    (width, inverse), chances = _regression(description.lasting(vectors), likeness), probability(log_odds)[:, None]
     line = match_calibration(left_out(inverse, chances)[:, 0], chances[:, 0], counts)
     return ImageModel(description, (), vectors, inverse @ chances, width, line, inverse.sum(1))
