@@ -200,7 +200,7 @@ def test_your_own_vectors(tmp_path):
 
 
 def test_without_the_dinov2_extra(folder, monkeypatch):
-    monkeypatch.setattr("retin.signatures.dinov2.find_spec", lambda name: None)
+    monkeypatch.setattr("retin.signatures.pretrained.find_spec", lambda name: None)
     with pytest.raises(retin.RetinError, match=r"pip install .*\[dinov2\]"):
         retin.index(folder, "dinov2")
     assert not (folder / ".retin").exists()

@@ -4,7 +4,6 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import requires
 from pathlib import PureWindowsPath
-from types import SimpleNamespace
 from urllib.parse import unquote, urlsplit
 
 import numpy as np
@@ -13,7 +12,7 @@ from numba.core import caching
 
 import retin
 from retin import runtime
-from retin.signatures import dinov2
+from retin.networks import batching, running
 from retin.store.catalogue import _address
 
 
@@ -36,22 +35,32 @@ def test_kernels_run_where_no_cache_can_be_written(monkeypatch):
     assert runtime.kernel(double)(21) == 42
 
 
-def test_threads_take_turns_on_a_gpu(monkeypatch):
-    torch, inside, crowded = pytest.importorskip("torch"), threading.Lock(), threading.Event()
+def test_threads_share_batches_and_take_turns_on_a_gpu(monkeypatch):
+    torch, inside, crowded, sizes = pytest.importorskip("torch"), threading.Lock(), threading.Event(), []
 
-    def network(batch):
+    def model(images):
         if not inside.acquire(blocking=False):
             crowded.set()
         else:
             crowded.wait(0.05)
             inside.release()
-        return SimpleNamespace(last_hidden_state=torch.ones(1, 257, 4))
+        sizes.append(len(images))
+        return torch.tensor(images[:, 0, 0, 0])
 
-    network.device, network.dtype = "cpu", torch.float32
-    monkeypatch.setattr("retin.signatures.networks._device", lambda name: "mps")
-    monkeypatch.setattr(dinov2, "_network", lambda device: network)
-    with ThreadPoolExecutor(4) as pool:
-        assert len(list(pool.map(dinov2.tokens, np.zeros((4, 32, 32, 3), np.uint8)))) == 4 and not crowded.is_set()
+    def network(accelerator):
+        return model
+
+    def first_pixel(tone):
+        if tone % 4 == 0:  # as SAM 2 does, outside any batch
+            with running.running(network, "auto") as alone:
+                return alone(np.full((1, 9, 9, 3), tone)).item()
+        return batching.through(network, "auto", np.full((240, 240, 3), tone))
+
+    for module in running, batching:
+        monkeypatch.setattr(module, "accelerator_for", lambda name: "mps")
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(first_pixel, range(16))) == list(range(16))
+    assert not crowded.is_set() and set(sizes) == {1, 8}
 
 
 def test_the_device_is_chosen_and_the_revision_recorded(sample, tmp_path, monkeypatch):

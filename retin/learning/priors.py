@@ -41,10 +41,10 @@ def spread(prior: np.ndarray, fits: np.ndarray, graph: Diffusion) -> tuple[np.nd
     ink, trust = weights @ graph.rows(seeds), agreement**CAUTION
     return (prior + trust * prior.max() * ink / ink.max()) / (1 + trust), agreement
 
-# %% ../../nbs/learning/priors.ipynb #822d91c1
+# %% ../../nbs/learning/priors.ipynb #59c8505e
 NOISE = 0.1  # σ; results are level from 0.02 to 0.3
 GRAPH_SHARE = 0.8  # at full agreement
-DOUBT_OF_WORDS = 0.2
+DOUBT_OF_WORDS = 0.2  # the variance of the factor on the prior, so one answer alone cannot overturn the words
 
 
 def _weights(kernel: np.ndarray, prior: np.ndarray, liked: np.ndarray) -> np.ndarray:

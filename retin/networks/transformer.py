@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['HEAD', 'BlockWeights', 'Block', 'Encoder', 'affine']
 
-# %% ../../nbs/networks/transformer.ipynb #99bd30e9
+# %% ../../nbs/networks/transformer.ipynb #3a4cdbbc
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -13,10 +13,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import gelu, scaled_dot_product_attention
 
-from .linear import Affine, has_bytes, in_bytes, smoothed
+from .linear import Affine, has_bytes, in_bytes, rough_gelu, smoothed
 from .running import precision
 
-# %% ../../nbs/networks/transformer.ipynb #a79c87b4
+# %% ../../nbs/networks/transformer.ipynb #d09cac8e
 HEAD = 64
 
 
@@ -34,28 +34,29 @@ class BlockWeights(NamedTuple):
 class Block:
     "Attention and a perceptron, ready to run on a device."
 
-    def __init__(self, weights: BlockWeights, accelerator: Any, approximate: str) -> None:
-        self.approximate, dtype = approximate, precision(accelerator)  # whether it was trained on an approximate GELU
+    def __init__(self, weights: BlockWeights, accelerator: Any) -> None:
+        dtype = precision(accelerator)
         norm, attend, out, second_norm, widen, narrow = (layer.to(accelerator or "cpu", dtype) for layer in weights)
         uses_bytes = dtype == torch.float32 and has_bytes()
         if uses_bytes:
             (norm, attend), (second_norm, widen) = smoothed(norm, attend), smoothed(second_norm, widen)
         self.norms = norm.norm, second_norm.norm
         self.layers = [in_bytes(layer) if uses_bytes else layer.linear for layer in (attend, out, widen, narrow)]
+        self.bend = rough_gelu if uses_bytes else gelu  # SigLIP's own variant is slower, and within 0.0005 of this
 
     def __call__(self, tokens: Tensor) -> Tensor:
         "Batch × tokens × width, in 32-bit floats, since small additions to a large token would be lost in 16."
         attend, out, widen, narrow = self.layers
         queries, keys, values = attend(self.norms[0](tokens)).unflatten(2, (3, -1, HEAD)).permute(2, 0, 3, 1, 4)
         tokens = tokens + out(scaled_dot_product_attention(queries, keys, values).transpose(1, 2).flatten(2))
-        return tokens + narrow(gelu(widen(self.norms[1](tokens)), approximate=self.approximate))
+        return tokens + narrow(self.bend(widen(self.norms[1](tokens))))
 
 
 class Encoder:
     "Some blocks, and the layer norm that ends them."
 
-    def __init__(self, blocks: Iterable[BlockWeights], norm: Affine, accelerator: Any, approximate: str) -> None:
-        self.blocks = [Block(weights, accelerator, approximate) for weights in blocks]
+    def __init__(self, blocks: Iterable[BlockWeights], norm: Affine, accelerator: Any) -> None:
+        self.blocks = [Block(weights, accelerator) for weights in blocks]
         self.norm = norm.to(accelerator or "cpu").norm
 
     def __call__(self, tokens: Tensor) -> Tensor:

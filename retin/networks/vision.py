@@ -40,7 +40,7 @@ class Vision:
         tokens = self.embed.linear(patches.flatten(1, 2)) + self.positions(*patches.shape[1:3])
         return self.encoder(torch.cat([self.leading.expand(len(images), -1, -1), tokens], 1))
 
-# %% ../../nbs/networks/vision.ipynb #18016db7
+# %% ../../nbs/networks/vision.ipynb #80c7115e
 DEPTH = 12
 
 
@@ -66,7 +66,7 @@ def dinov2(accelerator: Any) -> Vision:
     positions = file.get_tensor("embeddings.position_embeddings")[0]
     class_token = file.get_tensor("embeddings.cls_token")[0] + positions[:1]
     embed = affine(file, "embeddings.patch_embeddings.projection").to(device)
-    encoder = Encoder(blocks, affine(file, "layernorm"), accelerator, approximate="none")
+    encoder = Encoder(blocks, affine(file, "layernorm"), accelerator)
     return Vision(IMAGENET, embed, positions[1:], class_token.to(device), encoder)
 
 
@@ -81,7 +81,7 @@ def _siglip2_block(file: Any, at: str) -> BlockWeights:
 def siglip2_encoder(file: Any, half: str, norm: str, accelerator: Any) -> Encoder:
     "That of one half of SigLIP 2; the other half is not read."
     blocks = (_siglip2_block(file, f"{half}.encoder.layers.{n}") for n in range(DEPTH))
-    return Encoder(blocks, affine(file, f"{half}.{norm}"), accelerator, approximate="tanh")
+    return Encoder(blocks, affine(file, f"{half}.{norm}"), accelerator)
 
 
 @cache
