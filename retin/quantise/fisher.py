@@ -14,7 +14,17 @@ import numpy as np
 from .elbg import elbg
 from ..runtime import frozen, kernel
 
-# %% ../../nbs/quantise/fisher.ipynb #6a23bd29
+# %% ../../nbs/quantise/fisher.ipynb #9ae2d297
+@kernel
+def _moments(turned: np.ndarray, centre: np.ndarray, out: np.ndarray) -> None:
+    for n in range(len(turned)):
+        out[n, 0], first, second = 1, out[n, 1:], out[n, 1 + len(centre) :]
+        for k in range(len(centre)):
+            first[k] = turned[n, k] - centre[k]
+        for k in range(len(centre)):
+            second[k] = first[k] * first[k]
+
+
 @dataclass(frozen=True, eq=False)
 class Mixture:
     "Principal axes, and a mixture of Gaussians along them."
@@ -33,9 +43,12 @@ class Mixture:
     def stored(cls, arrays: dict[str, np.ndarray], name: str) -> Self:
         return cls(*(arrays[f"{name} {field.name}"] for field in fields(cls)))
 
-    def moments(self, patches: np.ndarray) -> np.ndarray:
-        x = patches @ self.axes - self.centre @ self.axes
-        return np.hstack([np.ones((len(x), 1), np.float32), x, x * x])
+    def moments(self, *patches: np.ndarray) -> np.ndarray:
+        "A row for each patch of one or more arrays of them."
+        turned = np.concatenate([some.reshape(-1, len(self.axes)) @ self.axes for some in patches])
+        out = np.empty((len(turned), 1 + 2 * turned.shape[1]), np.float32)
+        _moments(frozen(turned, np.float32), frozen(self.centre @ self.axes, np.float32), out)
+        return out
 
     def log_joint(self, moments: np.ndarray) -> np.ndarray:
         "Gaussians × patches: the log of each one's weight times its density there, up to a constant."
@@ -72,7 +85,7 @@ def fit_mixture(patches: np.ndarray, size: int, dimension: int, seed: int = 0) -
         posteriors = mixture.posteriors(moments)
     return mixture
 
-# %% ../../nbs/quantise/fisher.ipynb #eebf07b8
+# %% ../../nbs/quantise/fisher.ipynb #7222ab89
 UNLIKELY = 5  # a Gaussian is left out where another is e⁵, or 150, times as likely
 
 
@@ -90,12 +103,12 @@ def _add_moments(
 class Assignment:
     "Some patches, each shared between the Gaussians that it is likely to belong to."
 
-    def __init__(self, mixture: Mixture, patches: np.ndarray) -> None:
-        self.mixture, self.moments = mixture, mixture.moments(patches)
+    def __init__(self, mixture: Mixture, *patches: np.ndarray) -> None:
+        self.mixture, self.moments = mixture, mixture.moments(*patches)
         logs = mixture.log_joint(self.moments)
         best = logs.max(0)
         pairs = np.flatnonzero(logs >= best - UNLIKELY)
-        self.gaussians, self.patches = np.divmod(pairs, len(patches))
+        self.gaussians, self.patches = np.divmod(pairs, len(best))
         odds = np.exp(logs.take(pairs) - best[self.patches])
         self.shares = odds / np.bincount(self.patches, odds).astype(np.float32)[self.patches]
 

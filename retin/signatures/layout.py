@@ -5,22 +5,26 @@
 # %% auto #0
 __all__ = ['GRID', 'on_grid', 'layout', 'alignment']
 
-# %% ../../nbs/signatures/layout.ipynb #7f5e1f6b
+# %% ../../nbs/signatures/layout.ipynb #324292db
+from functools import lru_cache
+
 import numpy as np
 
-# %% ../../nbs/signatures/layout.ipynb #b538143c
+# %% ../../nbs/signatures/layout.ipynb #2e09ffbf
 GRID = 8
+
+
+@lru_cache(256)
+def _tents(length: int) -> np.ndarray:
+    "Points × cells: the share that each point takes of each cell, along one side."
+    gaps = (np.arange(length) + 0.5) / length - (np.arange(GRID)[:, None] + 0.5) / GRID
+    heights = np.maximum(1 - np.abs(gaps) * min(GRID, length), 0).astype(np.float32)
+    return heights / heights.sum(1, keepdims=True)
 
 
 def on_grid(planes: np.ndarray) -> np.ndarray:
     "Local means of a stack of planes of any size, at `GRID` × `GRID` points."
-
-    def tents(length: int) -> np.ndarray:
-        gaps = (np.arange(length) + 0.5) / length - (np.arange(GRID)[:, None] + 0.5) / GRID
-        heights = np.maximum(1 - np.abs(gaps) * min(GRID, length), 0).astype(np.float32)
-        return heights / heights.sum(1, keepdims=True)
-
-    return tents(planes.shape[1]) @ np.ascontiguousarray(planes) @ tents(planes.shape[2]).T
+    return _tents(planes.shape[1]) @ np.ascontiguousarray(planes) @ _tents(planes.shape[2]).T
 
 
 def layout(means: np.ndarray) -> np.ndarray:

@@ -73,7 +73,7 @@ class Local(NamedTuple):
     attention: np.ndarray
     layout: np.ndarray  # less the collection's average
 
-# %% ../../nbs/signatures/rich.ipynb #1058e896
+# %% ../../nbs/signatures/rich.ipynb #69026ae3
 @dataclass(frozen=True, eq=False)
 class Rich(Signature):
     "Fisher vectors of dense shape and colour patches."
@@ -99,7 +99,7 @@ class Rich(Signature):
     def local(self, image: np.ndarray) -> Local:
         scales, assignments, sizes = pyramid(image), {}, {}
         for kind, grids in patch_grids(scales).items():
-            assignments[kind] = Assignment(Mixture.stored(self.learned, kind), in_rows(grids))
+            assignments[kind] = Assignment(Mixture.stored(self.learned, kind), *grids)
             sizes[kind] = [size_of(grid) for grid in grids]
         return Local(assignments, sizes, attention(scales[1][..., 8:11]), layout(scales[1]) - self.learned["layout"])
 
@@ -124,7 +124,7 @@ class Rich(Signature):
         mixture, colours = Mixture.stored(self.learned, "shape"), lab(image)
         middle = shape_patches(cells(halved(colours)), 1)
         fine = shape_patches(cells(colours), 2)[: len(middle), : middle.shape[1]]
-        posteriors = mixture.posteriors(mixture.moments(in_rows([fine, middle])))
+        posteriors = mixture.posteriors(mixture.moments(fine, middle))
         return posteriors.reshape(-1, 2, *middle.shape[:2]).mean(1)
 
     def for_regions(self) -> Signature:
