@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['UNRELATED', 'CLEAR', 'SEEDS', 'NEAREST', 'SEED_FALL', 'CAUTION', 'NOISE', 'GRAPH_SHARE', 'DOUBT_OF_WORDS',
-           'LOWEST_CUT', 'OUTSIDE', 'EXACT', 'scaled', 'spread', 'refined']
+           'LOWEST_CUT', 'EXACT', 'scaled', 'spread', 'refined']
 
 # %% ../../nbs/learning/priors.ipynb #93ca1e0a
 import numpy as np
@@ -86,14 +86,22 @@ def _cut(scores: np.ndarray, labels: TrainingSet, fits: np.ndarray) -> np.ndarra
     noes = scores[labels.entries[(labels.entries >= 0) & ~labels.liked]]
     return scores - max(boundary(np.append(scores, imagined), np.ones(1), noes), LOWEST_CUT)
 
-# %% ../../nbs/learning/priors.ipynb #ed8bcd61
-OUTSIDE = 0.5  # the prior of a liked picture from outside, whose fit is not stored
+# %% ../../nbs/learning/priors.ipynb #6c6fb50d
 EXACT = 6000  # of the best, as in a search by examples
+
+
+def _at_answers(space: Space, prior: np.ndarray, labels: TrainingSet) -> np.ndarray:
+    "The prior of each answer. A picture from outside has no stored fit, and takes that of the one most like it."
+    entries = labels.entries.copy()
+    for outside in np.flatnonzero(entries < 0):
+        likeness = Expansion(space.kernel, labels.vectors[[outside]], np.ones(1))
+        entries[outside] = approximate_scores(likeness, space.coded, EXACT)[space.rows].argmax()
+    return prior[entries]
 
 
 def _refined(space: Space, fits: np.ndarray, labels: TrainingSet, among: np.ndarray | None) -> np.ndarray:
     prior, everything = scaled(fits), np.arange(len(fits))
-    at_answers = np.where(labels.entries >= 0, prior[labels.entries], OUTSIDE * labels.liked)
+    at_answers = _at_answers(space, prior, labels)
     has_graph = min(len(fits), space.graph_images) >= FEWEST_FOR_A_GRAPH
     if has_graph and len(fits) <= space.graph_images:
         return _cut(_on_graph(space, everything, fits, labels, at_answers), labels, fits)
