@@ -49,8 +49,8 @@ def corrected(situation: Situation, count: int) -> np.ndarray:
         closest, doubt[chosen[-1]] = np.maximum(closest, alike[:, chosen[-1]]), np.inf
     return top[ranks[chosen]]
 
-# %% ../../nbs/learning/active.ipynb #791d2376
-CANDIDATES = 300
+# %% ../../nbs/learning/active.ipynb #f2da7ad6
+CANDIDATES = 300  # of the best pictures; their graph takes a few milliseconds
 DISCOUNT = 0.8  # at 0.5, too many questions stay in the first group
 EXPLORING = 0.7  # the share of such questions; the rest go to the boundary, in case the words were right
 
