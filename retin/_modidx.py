@@ -951,6 +951,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                   'retin/collection/words.py'),
                                         'retin.collection.words._descriptions': ( 'collection/words.html#_descriptions',
                                                                                   'retin/collection/words.py'),
+                                        'retin.collection.words._projections': ( 'collection/words.html#_projections',
+                                                                                 'retin/collection/words.py'),
                                         'retin.collection.words.fits': ('collection/words.html#fits', 'retin/collection/words.py'),
                                         'retin.collection.words.require_words': ( 'collection/words.html#require_words',
                                                                                   'retin/collection/words.py')},

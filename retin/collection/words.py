@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Text', 'LONGEST', 'NO_WORDS', 'Words', 'require_words', 'fits']
 
-# %% ../../nbs/collection/words.ipynb #cb231d34
+# %% ../../nbs/collection/words.ipynb #561708e1
 import json
 import shlex
 from collections.abc import Iterable, Mapping
@@ -16,7 +16,7 @@ import numpy as np
 
 from ..errors import RetinError
 from ..indexing.features import Features
-from ..runtime import in_slices
+from ..runtime import frozen, in_slices, kernel
 from ..signatures.choosing import VECTORS
 from ..store.locating import is_default
 
@@ -75,18 +75,28 @@ def require_words(features: Features) -> None:
         f'in retin\'s folder, run pip install ".[siglip2]", and then: {shlex.join(command)}'
     )
 
-# %% ../../nbs/collection/words.ipynb #26511339
+# %% ../../nbs/collection/words.ipynb #e420e0a9
+@kernel
+def _projections(meanings: np.ndarray, rows: np.ndarray, directions: np.ndarray, out: np.ndarray) -> None:
+    "Of each part of some rows, at length 1, on each direction. The bytes are read once, and never copied."
+    for n in range(len(rows)):
+        for part in range(meanings.shape[1]):
+            meaning = meanings[rows[n], part]
+            for line in range(len(directions)):
+                dot = square = np.float32(0)
+                for k in range(len(meaning)):
+                    value = np.float32(meaning[k])
+                    dot += value * directions[line, k]
+                    square += value * value
+                out[n, part, line] = dot / np.sqrt(square)
+
+
 def fits(features: Features, descriptions: Iterable[str], entries: np.ndarray | slice = slice(None)) -> np.ndarray:
     "For each of some entries and each description; above zero, the two may well belong together."
     require_words(features)
-    stored, lines = features.columns["meanings"], features.description.signature.meanings_of(list(descriptions))
-
-    rows = features.space.rows[entries]
-
-    def fit(part: slice) -> np.ndarray:
-        meanings = stored[rows[part]].astype(np.float32)
-        lengths = np.sqrt(np.einsum("npd,npd->np", meanings, meanings))
-        each = np.tensordot(meanings, lines[:, :-1], (2, 1)) / lengths[..., None] + lines[:, -1]
-        return (each[:, 0] + each[:, 1:].max(1)) / 2
-
-    return np.concatenate(in_slices(fit, len(rows), 64))
+    stored, rows = frozen(features.columns["meanings"]), frozen(features.space.rows[entries], np.int64)
+    lines = features.description.signature.meanings_of(list(descriptions))
+    directions, offsets = frozen(lines[:, :-1], np.float32), lines[:, -1]
+    each = np.empty((len(rows), stored.shape[1], len(lines)), np.float32)
+    in_slices(lambda some: _projections(stored, rows[some], directions, each[some]), len(rows), 4096)
+    return (each[:, 0] + each[:, 1:].max(1)) / 2 + offsets
