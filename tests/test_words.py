@@ -74,6 +74,9 @@ def test_pictures_from_outside_correct_words(indexed, sample):
 def test_within_narrows_the_results(indexed):
     assert not indexed.search(text="a cat", within="brick").matches
     assert len(indexed.search(text="a cat", within="cat").matches) == 6
+    assert not indexed.search(text="a cat", within=[])
+    for within, cats in ([], 0), ("cat/0.jpg", 1), (["cat/0.jpg", "cat/1.jpg"], 2):
+        assert list(map(len, indexed.classify(["cat", "rocket"], within=within).values())) == [cats, 0]
 
 
 def test_a_named_session_keeps_its_words_and_undoes_them(indexed):
@@ -146,6 +149,7 @@ def test_a_folder_of_one_picture(indexed, sample, tmp_path):
     shutil.copy(sample / "cat/0.jpg", tmp_path)
     one = retin.index(tmp_path, "siglip2")
     assert len(one.search(text="a cat").matches) == 1 and not one.search(text="a giraffe").matches
+    assert one.classify(["cat", "rocket"])["cat"].probabilities[0] > 0.5
 
 
 def test_the_commands_take_words(indexed, command, tmp_path):

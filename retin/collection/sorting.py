@@ -24,7 +24,7 @@ from ..models.images import ImageModel, taught_classes
 from ..results.classes import Classes
 from ..results.ranking import Ranking
 
-# %% ../../nbs/collection/sorting.ipynb #7d4f4667
+# %% ../../nbs/collection/sorting.ipynb #7cf1f37f
 ClassName = str | None  # None is "none of these"
 
 
@@ -64,7 +64,8 @@ class Sorter:
             if example.is_indexed and inside.setdefault(self.originals[example.entry], number) != number:
                 raise RetinError(f"{gallery.caption(example.entry)!r} is given for two classes")
         outside = [(number, example.vector(features)) for number, example in given if not example.is_indexed]
-        self.members = np.union1d(self.originals[sample_of(gallery, entries, LARGEST_PILE)], np.fromiter(inside, int))
+        pool = entries if len(entries) or given else gallery.entries  # words alone need some pictures to teach on
+        self.members = np.union1d(self.originals[sample_of(gallery, pool, LARGEST_PILE)], np.fromiter(inside, int))
         self.outside = [vector for _, vector in outside]
         places = np.searchsorted(self.members, list(inside)), len(self.members) + np.arange(len(outside))
         self.answered = np.concatenate(places)

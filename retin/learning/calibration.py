@@ -25,7 +25,7 @@ def logit(chances: np.ndarray) -> np.ndarray:
     "Its inverse, kept within what is certain."
     return 2 * np.arctanh((2 * np.asarray(chances, float) - 1).clip(-np.tanh(CERTAIN / 2), np.tanh(CERTAIN / 2)))
 
-# %% ../../nbs/learning/calibration.ipynb #0cda086f
+# %% ../../nbs/learning/calibration.ipynb #84c32c15
 LEAD, ANSWERS_GUESSED, NEIGHBOURS_DISAGREE, OPINION_REPEATS, BASE = 3.41, 0.27, -1.39, -4.73, 0.41
 
 
@@ -34,7 +34,7 @@ def class_log_odds(scores: np.ndarray, second: np.ndarray, posterior: Posterior,
     guesses, answers = scores.argmax(1), posterior.targets.argmax(1)
     guessed = left_out(posterior.inverse, posterior.targets).argmax(1) == answers
     guessed = guessed[np.bincount(answers)[answers] > 1]  # the only answer of a class can never be guessed
-    agreement = (guesses[near[:, :10]] == guesses[:, None]).mean()
+    agreement = (guesses[near[:, :10]] == guesses[:, None]).mean() if near.size else 1
     repetition = np.mean(second[np.arange(len(guesses)), guesses] + np.bincount(guesses)[guesses] / len(guesses))
     pile = ANSWERS_GUESSED * np.log((guessed.sum() + 2) / ((~guessed).sum() + 2))
     pile += NEIGHBOURS_DISAGREE * np.log(1.02 - agreement) + OPINION_REPEATS * repetition
