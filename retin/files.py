@@ -80,7 +80,7 @@ def _is_replaceable(path: Path) -> bool:
     try:
         with Image.open(path, formats=["PNG", "JPEG", "WEBP"]) as picture:
             return Image.Image.getexif(picture).get(ExifTags.Base.Software) == SOFTWARE
-    except (OSError, Image.DecompressionBombError):
+    except OSError, Image.DecompressionBombError:
         return False
 
 

@@ -52,7 +52,7 @@ class Settings:
     strategy: str
     graph_images: int
 
-    def but(self, **changes: Any) -> "Settings":
+    def but(self, **changes: Any) -> Settings:
         "A copy with some values changed; each may be given as text."
         return replace(self, **{name: _checked(name, value) for name, value in changes.items()})
 

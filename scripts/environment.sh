@@ -3,7 +3,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 use_environment() {
   local stamp="$root/.venv/installed${1:+-$1}"
-  [ -x "$root/.venv/bin/python" ] || python3 -m venv "$root/.venv"
+  [ -x "$root/.venv/bin/python" ] || "python$(cat "$root/.python-version")" -m venv "$root/.venv"
   export PATH="$root/.venv/bin:$PATH"
   if [ ! "$stamp" -nt "$root/pyproject.toml" ]; then
     echo "Installing retin in $root/.venv" >&2

@@ -78,10 +78,10 @@ def typed(examples):
 
 
 class Scene(NamedTuple):
-    photos: "retin.Collection"
+    photos: retin.Collection
     truth: dict
     like: list | dict
-    hits: "retin.Ranking"
+    hits: retin.Ranking
 
     @property
     def found(self):

@@ -128,7 +128,7 @@ class Collection:
         within: Any = None,
         regions: bool = False,  # give each region of `contour_regions` one class; a click then marks a whole one
         context: bool = True,  # let the kind of picture, as the neighbour graph shows it, bear on its pixels
-    ) -> "Maps":
+    ) -> Maps:
         "Give every pixel of every picture a class, from a few strokes of each."
         from retin.collection.segmenting import painted, segment
         from retin.indexing.scenes import Scenes
@@ -190,9 +190,9 @@ class Collection:
 
     def duplicates(
         self,
-        other: "Collection | None" = None,  # check for leaks: only groups that span both, near-copies included
+        other: Collection | None = None,  # check for leaks: only groups that span both, near-copies included
         near: bool = False,  # also group look-alikes, which are not safe to delete
-    ) -> list["Group"]:
+    ) -> list[Group]:
         "Groups of files that show the same picture, each with the one to keep first. Nothing is deleted."
         from retin.collection.duplicates import duplicates
 

@@ -39,7 +39,7 @@ def opened(folder: Path, store: Path | None = None, refresh: bool = True) -> Col
     folder = absolute(folder)
     try:
         collection = retin.open(store or folder)
-    except (NotIndexed, Damaged):
+    except NotIndexed, Damaged:
         if is_store(folder):
             raise
         return retin.index(folder, store=store)

@@ -161,7 +161,7 @@ class Session:
             self.answer([moved], wrong, forget=old)
 
     @cached_property
-    def _scenes(self) -> "Scenes":
+    def _scenes(self) -> Scenes:
         from retin.indexing.scenes import Scenes
 
         return Scenes(self._features)
@@ -175,7 +175,7 @@ class Session:
         if self._answers.add(painted(self._scenes, scribbles, names, self._strokes)):
             self._changed()
 
-    def maps(self, regions: bool = False, context: bool = True) -> "Maps":
+    def maps(self, regions: bool = False, context: bool = True) -> Maps:
         "The class of every pixel, from all strokes so far; the arguments are those of `segment`."
         from retin.collection.segmenting import segment
 
@@ -215,7 +215,7 @@ class Session:
     def _find(self, like: dict, unlike: list[Example]) -> Ranking:
         return self._finder(like, unlike, self.complete, self._entries, self._memory, learner=self._learner)
 
-    def detections(self) -> "Detections":
+    def detections(self) -> Detections:
         "Every object, from all answers so far. The session's examples must have boxes."
         like = {name: some for name, some in (self.assigned or {"": self.like}).items() if name is not None}
         if not any(example.marks is not None for some in like.values() for example in some):

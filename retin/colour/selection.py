@@ -69,7 +69,7 @@ class Labelled:
     example: np.ndarray
 
     @classmethod
-    def of(cls, image: Any, labels: Any = None, clusters: int | None = None, seed: int = defaults.seed) -> "Labelled":
+    def of(cls, image: Any, labels: Any = None, clusters: int | None = None, seed: int = defaults.seed) -> Labelled:
         image, rng = image_from(image), np.random.default_rng(seed)
         if clusters is not None and clusters not in range(2, 101):
             raise RetinError(f"clusters must be a whole number from 2 to 100, not {clusters!r}")

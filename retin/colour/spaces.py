@@ -47,7 +47,7 @@ class ColourSpace:
     example: np.ndarray | None = field(default=None, repr=False)  # a small image to show it on
 
     @classmethod
-    def of(cls, components: Sequence[str], pixels: np.ndarray = _CUBE, **known: Any) -> "ColourSpace":
+    def of(cls, components: Sequence[str], pixels: np.ndarray = _CUBE, **known: Any) -> ColourSpace:
         "The space of `components`, scaled to `pixels`; by default to all colours."
         rows, wide = primaries(pixels, components).reshape(-1, len(components)), primaries(_CUBE, components).std(0)
         centre, spread = centre_and_spread(rows, PERIODS[[PRIMARIES.index(name) for name in components]])

@@ -67,7 +67,7 @@ class Placement(NamedTuple):
     box: np.ndarray
     agreement: float  # their correlation where they overlap
 
-    def reversed(self) -> "Placement":
+    def reversed(self) -> Placement:
         "The placement of the second picture in the first."
         return Placement(undone(self.turn), turned_box(surround(self.box), undone(self.turn)), self.agreement)
 

@@ -39,10 +39,10 @@ class Verdict(NamedTuple):
     losses: tuple[int, int]  # for each, how many of those make it the worse
     box: np.ndarray  # where the first lies in the second, once that is turned
 
-    def reversed(self) -> "Verdict":
+    def reversed(self) -> Verdict:
         return Verdict(self.changes[::-1], self.losses[::-1], surround(self.box))
 
-    def worse(self, side: int, change: str, loss: int = 1) -> "Verdict":
+    def worse(self, side: int, change: str, loss: int = 1) -> Verdict:
         "The same, with one more change on one side."
         if side:
             return self.reversed().worse(0, change, loss).reversed()

@@ -32,7 +32,7 @@ class Boxed:
     def __len__(self) -> int:
         return len(self.boxes)
 
-    def drawn(self, count: int, rng: np.random.Generator) -> "Boxed":
+    def drawn(self, count: int, rng: np.random.Generator) -> Boxed:
         chosen = rng.choice(len(self), count, p=self.weights / self.weights.sum())
         return Boxed(self.sums, self.images[chosen], self.boxes[chosen], np.ones(count))
 

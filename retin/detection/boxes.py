@@ -99,17 +99,17 @@ class Found(NamedTuple):
     shapes: np.ndarray  # for each, a map or None
 
     @classmethod
-    def of(cls, boxes: np.ndarray, log_odds: np.ndarray, shapes: Iterable[np.ndarray] = ()) -> "Found":
+    def of(cls, boxes: np.ndarray, log_odds: np.ndarray, shapes: Iterable[np.ndarray] = ()) -> Found:
         column = np.full(len(boxes), None)
         for n, shape in enumerate(shapes):
             column[n] = shape
         return cls(boxes, log_odds, column)
 
     @classmethod
-    def joined(cls, some: Iterable["Found"]) -> "Found":
+    def joined(cls, some: Iterable[Found]) -> Found:
         return cls(*map(np.concatenate, zip(cls.of(NO_BOXES, np.zeros(0)), *some)))
 
-    def only(self, chosen: np.ndarray) -> "Found":
+    def only(self, chosen: np.ndarray) -> Found:
         return Found(*(column[chosen] for column in self))
 
 

@@ -100,7 +100,7 @@ class Proposer:
         boxes = clipped(boxes, frame(sums))
         return boxes[suppress(boxes, scores, ALIKE, nesting=1.1)]
 
-# %% ../../nbs/detection/proposals.ipynb #e7547dc4
+# %% ../../nbs/detection/proposals.ipynb #0df4358c
 USUAL_SPREAD, ITS_WEIGHT = 0.35, 5  # of the logarithm of size; and as how many examples that counts
 REACH, STEP = 1.9, 0.38  # the scales cover so many deviations each way, about this far apart
 SMALLEST = 5.0  # pixels
@@ -140,4 +140,5 @@ def learn_proposer(examples: Boxed, pictures: list[np.ndarray], turns: int, rng:
     scatter, gap = np.cov(ordinary.T) + np.cov(liked.T) / 2, liked.mean(0) - ordinary.mean(0)
     weights = np.linalg.solve(scatter + (SHRINKAGE * scatter.diagonal().mean() + 1e-6) * np.eye(len(gap)), gap)
     weights /= weights @ gap + 1e-9
-    return Proposer(weights.reshape(CHANNELS, FILTER, FILTER).astype(np.float32), weights @ ordinary.mean(0), scales)
+    level = float(weights @ ordinary.mean(0))
+    return Proposer(weights.reshape(CHANNELS, FILTER, FILTER).astype(np.float32), level, scales)

@@ -39,11 +39,11 @@ class RegionSet:
     vectors: np.ndarray
 
     @classmethod
-    def of(cls, columns: dict[str, np.ndarray]) -> "RegionSet":
+    def of(cls, columns: dict[str, np.ndarray]) -> RegionSet:
         return cls(RegionGraph(**{field.name: columns[field.name] for field in fields(RegionGraph)}), columns["vector"])
 
     @classmethod
-    def joined(cls, sets: list["RegionSet"]) -> "RegionSet":
+    def joined(cls, sets: list[RegionSet]) -> RegionSet:
         return cls.of({name: np.concatenate([one.columns()[name] for one in sets]) for name in sets[0].columns()})
 
     def columns(self) -> dict[str, np.ndarray]:
@@ -62,7 +62,7 @@ class RegionSet:
         counts = self.graph.count[images].astype(np.int64)
         return np.repeat(self.starts[images] - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
 
-    def take(self, images: np.ndarray) -> "RegionSet":
+    def take(self, images: np.ndarray) -> RegionSet:
         regions = self.regions_of(images)
         return self.of(
             {name: column[images if name in ("map", "count") else regions] for name, column in self.columns().items()}

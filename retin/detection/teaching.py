@@ -139,7 +139,7 @@ class Course:
     marks: list[Marks]  # those that it learned from
     seed: int
 
-    def including(self, images: list[np.ndarray]) -> "Course":
+    def including(self, images: list[np.ndarray]) -> Course:
         "With some more images, so that marks on them can teach."
         lesson, sums = self.lesson, list(map(integral, images))
         windows = [lesson.refiner(one, lesson.proposer(one)) for one in sums]

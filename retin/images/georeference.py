@@ -60,7 +60,7 @@ class Placement:
         with explained():
             return np.column_stack(warp.transform(self.system, DEGREES, *self.coordinates(points).T))
 
-    def regridded(self, size: Size, to_old: Any) -> "Placement":
+    def regridded(self, size: Size, to_old: Any) -> Placement:
         "That of another grid, whose pixels an affine map takes to this one's."
         from rasterio.control import GroundControlPoint
 
@@ -70,7 +70,7 @@ class Placement:
         points = [GroundControlPoint(row, column, point.x, point.y, point.z) for (column, row), point in moved]
         return replace(self, size=size, transform=points)
 
-    def resized(self, size: Size, window: Box | None = None) -> "Placement":
+    def resized(self, size: Size, window: Box | None = None) -> Placement:
         "That of the picture, or of a window of it, resampled to `size`."
         from rasterio import Affine
 

@@ -28,7 +28,7 @@ def length(value: Any, unit: str = "µm") -> float | None:
     "A pixel's stated side in µm, if it is a measurement."
     try:
         side = float(value) * _UNITS[str(unit).strip().lower()]
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         return None
     is_for_print = any(math.isclose(side, INCH / dots, rel_tol=1e-3) for dots in _PRINTING)
     return side if 0 < side < math.inf and not is_for_print else None

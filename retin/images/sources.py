@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['Microns', 'BAND', 'Page', 'admit', 'reduction', 'bands', 'in_bands', 'Source']
 
-# %% ../../nbs/images/sources.ipynb #afbd4c15
+# %% ../../nbs/images/sources.ipynb #dfd4efc7
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,9 +20,8 @@ from .channels import Display, Survey, display
 from .pixels import Box, Size, fitted, in_srgb, working_size
 from ..settings import defaults
 
-# %% ../../nbs/images/sources.ipynb #6a494c20
+# %% ../../nbs/images/sources.ipynb #de11e12d
 Microns = tuple[float, float]  # the size of a pixel, across and down
-_Length = TypeVar("_Length", int, float)
 _MOVES = {1: "", 2: "x", 3: "xy", 4: "y", 5: "s", 6: "ys", 7: "xys", 8: "xs"}
 _TRANSPOSE = {
     "x": Image.Transpose.FLIP_LEFT_RIGHT,
@@ -45,7 +44,7 @@ class Page:
     def moves(self) -> str:
         return _MOVES.get(self.orientation, "")
 
-    def turned(self, pair: tuple[_Length, _Length]) -> tuple[_Length, _Length]:
+    def turned[Length: (int, float)](self, pair: tuple[Length, Length]) -> tuple[Length, Length]:
         return pair[::-1] if "s" in self.moves else pair
 
     @property

@@ -15,7 +15,7 @@ from .calibration import STEEPNESS
 from .diffusion import FEWEST_FOR_A_GRAPH
 from .shortlist import short_list
 
-# %% ../../nbs/learning/active.ipynb #5d2cd756
+# %% ../../nbs/learning/active.ipynb #60d08953
 @dataclass(frozen=True, eq=False)
 class Situation:
     "What a strategy may look at."
@@ -37,7 +37,7 @@ def corrected(situation: Situation, count: int) -> np.ndarray:
     "Diverse questions around a boundary that is moved to balance the answers."
     scores = situation.scores
     balance = (situation.yes + 1) / (situation.yes + situation.no + 2)
-    target = max((scores > 0).sum(), count) * 2 * balance
+    target = max(int((scores > 0).sum()), count) * 2 * balance
     top = _best(scores, int(2 * target) + 10 * count)
     ranks = np.unique(np.linspace(0, len(top) - 1, 30 * count).astype(int))
     offset = np.log((ranks + count) / (target + count))

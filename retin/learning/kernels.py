@@ -24,7 +24,7 @@ class Gaussian:
     width: float
 
     @classmethod
-    def fitted(cls, distance: Distance, rows: np.ndarray, share: float = 1.0) -> "Gaussian":
+    def fitted(cls, distance: Distance, rows: np.ndarray, share: float = 1.0) -> Gaussian:
         "The kernel whose width is `share` of the mean distance between `rows`."
         return cls(distance, share * float(distance(rows, rows).mean()) or 1.0)
 

@@ -86,7 +86,7 @@ class Space:
         return Gaussian.fitted(self.distance, self.at(self.ordinary))
 
     @cached_property
-    def nodes(self) -> tuple[np.ndarray, "Space"]:
+    def nodes(self) -> tuple[np.ndarray, Space]:
         "The node of each entry, and the space that has one entry for each node."
         is_used = np.bincount(self.rows) > 0
         nodes = (np.cumsum(is_used) - 1)[self.rows]

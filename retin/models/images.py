@@ -64,7 +64,7 @@ class ImageModel(Model):
     def _inverse(self) -> np.ndarray:
         return ridge_inverse(self._likeness(self.examples))
 
-    def without(self, vector: np.ndarray) -> "ImageModel":
+    def without(self, vector: np.ndarray) -> ImageModel:
         "As it would be if `vector` had not been among its examples."
         likeness = self._likeness(vector[None])[0]
         if likeness[own := likeness.argmax()] < SAME or len(likeness) < 2:

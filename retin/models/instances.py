@@ -30,7 +30,7 @@ class Sight:
     microns: float | None = None  # the side of the pixels that both are meant for
 
     @classmethod
-    def of(cls, boxes: np.ndarray, microns: float | None = None) -> "Sight":
+    def of(cls, boxes: np.ndarray, microns: float | None = None) -> Sight:
         "For objects like these, measured in pixels of that side."
         scale = max(USUAL / np.median(sizes(boxes)), SMALLEST / np.quantile(sizes(boxes), 0.1))
         margin = WIDEST * min(sides(boxes).max(), 8 * np.median(sizes(boxes)))

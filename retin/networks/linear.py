@@ -23,7 +23,7 @@ class Affine(NamedTuple):
     weight: Tensor
     bias: Tensor
 
-    def to(self, *where: object) -> "Affine":
+    def to(self, *where: object) -> Affine:
         return Affine(*(tensor.to(*where) for tensor in self))  # type: ignore[call-overload]
 
     def linear(self, tokens: Tensor) -> Tensor:

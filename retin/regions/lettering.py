@@ -40,7 +40,7 @@ class Adjacency(NamedTuple):
     steps: sparse.csr_array  # regions × regions: the length of each border
     lettered: sparse.csr_array  # how many of those steps lie in lettering
 
-    def joined(self, target: np.ndarray) -> "Adjacency":
+    def joined(self, target: np.ndarray) -> Adjacency:
         "The same, once each region has become part of its `target`."
         count = len(target)
         into = sparse.csr_array((np.ones(count, int), (target, np.arange(count))), (count, count))

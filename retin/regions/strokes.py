@@ -125,7 +125,7 @@ def _filled(rings: list[np.ndarray], size: Size, is_reduced: bool) -> np.ndarray
 def _rows(points: ArrayLike, fewest: int) -> np.ndarray:
     try:
         rows = np.asarray(points, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         rows = np.zeros(0)
     if rows.ndim != 2 or rows.shape[1] != 2 or len(rows) < fewest or not np.isfinite(rows).all():
         raise RetinError(f"expected {fewest} or more rows of x and y, not {str(points)[:60]}")

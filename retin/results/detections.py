@@ -54,7 +54,7 @@ class InstanceLocator:
         values = np.where(stops > starts, np.append(self.found.log_odds, 0)[starts], LEAST - 1)
         return Ranking(self.found.gallery, entries, values, teach=self.teach, locator=self)
 
-    def detections(self, ranking: Ranking) -> "Detections":
+    def detections(self, ranking: Ranking) -> Detections:
         found, searched = self.found, np.unique(ranking.entries)
         rows = np.flatnonzero(np.isin(found.entries, searched))
         entries = found.entries[rows]
@@ -112,7 +112,7 @@ class Detections(Ranking):
     searched: np.ndarray = field(default_factory=lambda: np.arange(0))  # the entries, with or without any
 
     @property
-    def detections(self) -> "Detections":
+    def detections(self) -> Detections:
         return self
 
     @property
@@ -124,7 +124,7 @@ class Detections(Ranking):
         "The class of each; it is empty if the examples were not named."
         return [self.locator.names[number] for number in self.locator.found.classes[self._rows]]
 
-    def of_class(self, label: str) -> "Detections":
+    def of_class(self, label: str) -> Detections:
         "Those with one label."
         number = choose({name: number for number, name in enumerate(self.locator.names)}, label, "class")
         return self.sorted.only(np.flatnonzero(self.locator.found.classes[self._rows] == number))

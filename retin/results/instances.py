@@ -57,7 +57,7 @@ class Instances:
     shapes: np.ndarray  # where the detector gave one
 
     @classmethod
-    def of(cls, gallery: Gallery, pages: dict[int, tuple[Found, np.ndarray]]) -> "Instances":
+    def of(cls, gallery: Gallery, pages: dict[int, tuple[Found, np.ndarray]]) -> Instances:
         "From the objects on each page, and their classes."
         tiles = gallery.by_page(gallery.entries if gallery.settings.tile else np.fromiter(pages, int))
         each = (_tiles_of(gallery, tiles[page], found.boxes) for page, (found, _) in pages.items())

@@ -36,7 +36,7 @@ class Locator(Protocol):
 
     def pictures(self, entries: np.ndarray, instances: np.ndarray) -> list[bytes]: ...
 
-    def detections(self, ranking: "Ranking") -> "Detections": ...
+    def detections(self, ranking: Ranking) -> Detections: ...
 
     def explain(self, entry: int, image: np.ndarray) -> np.ndarray: ...
 
@@ -51,7 +51,7 @@ class Hit:
     page: int  # counted from 1
     box: Box
     score: float
-    ranking: "Ranking" = field(repr=False, compare=False)  # sorted
+    ranking: Ranking = field(repr=False, compare=False)  # sorted
     position: int = field(repr=False, compare=False)
 
     @property
@@ -111,7 +111,7 @@ class Ranking:
     locator: Locator | None = None
 
     @classmethod
-    def listing(cls, gallery: Gallery, entries: Any) -> "Ranking":
+    def listing(cls, gallery: Gallery, entries: Any) -> Ranking:
         "`entries`, in the order given."
         return cls(gallery, np.array(entries, int), 1 / np.arange(1, len(entries) + 1))
 
@@ -202,7 +202,7 @@ class Ranking:
         return self.sorted.only(np.flatnonzero(self.probabilities > chance))
 
     @cached_property
-    def detections(self) -> "Detections":
+    def detections(self) -> Detections:
         "After `find`: every instance, so perhaps several to an image."
         if not self.locator:
             raise RetinError("only the results of `find` have detections")

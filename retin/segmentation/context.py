@@ -27,7 +27,7 @@ class Context:
     places: np.ndarray  # centred, with a total variance of 1
 
     @classmethod
-    def of(cls, vectors: np.ndarray) -> "Context":
+    def of(cls, vectors: np.ndarray) -> Context:
         rows = vectors.astype(np.float32)
         values, axes = np.linalg.eigh(Diffusion(unit(rows - rows.mean(0)), euclidean).matrix())
         places = (axes * np.sqrt(values.clip(0)))[:, -min(len(rows) // PER_AXIS, MOST_AXES) :]

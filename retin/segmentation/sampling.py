@@ -23,7 +23,7 @@ class Points(NamedTuple):
     strokes: np.ndarray  # counted through all the pages
     classes: np.ndarray
 
-    def only(self, chosen: np.ndarray) -> "Points":
+    def only(self, chosen: np.ndarray) -> Points:
         return Points(*(column[chosen] for column in self))
 
 

@@ -40,7 +40,7 @@ POOLING = 1, 2, 4  # the steps by which a map of word counts is smoothed
 class Level:
     "The cells of a page that is reduced so many times."
 
-    def __init__(self, scene: "Scene", reduction: int) -> None:
+    def __init__(self, scene: Scene, reduction: int) -> None:
         self.scene, self.reduction = scene, reduction
         self.size: Size = -(-scene.size[0] // (CELL * reduction)), -(-scene.size[1] // (CELL * reduction))
         lazy = partial(LazyMap, self.size, keep=scene.memory.cells)

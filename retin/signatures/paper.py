@@ -96,7 +96,7 @@ class Paper(Signature):
     def pool(self, local: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return histograms(local, weights, self.settings.bins)
 
-    def for_regions(self) -> "Paper":
+    def for_regions(self) -> Paper:
         return Paper(self.settings.but(bins=self.settings.region_bins))
 
     def grounds(self) -> list[np.ndarray]:

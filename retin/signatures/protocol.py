@@ -76,7 +76,7 @@ class Signature:
         "For each description, the weights and then the offset that turn a picture's meaning into its fit."
         raise NotImplementedError
 
-    def for_regions(self) -> "Signature":
+    def for_regions(self) -> Signature:
         "The variant, not yet fitted, that describes regions; it may trade detail for size."
         return self
 

@@ -5,12 +5,11 @@
 # %% auto #0
 __all__ = ['write_rows', 'mapped', 'packed', 'unpacked', 'Table', 'tables', 'new_table', 'rows_of']
 
-# %% ../../nbs/store/arrays.ipynb #bd764d99
+# %% ../../nbs/store/arrays.ipynb #1c8fd0c1
 import io
 import json
 import os
 import sqlite3
-import threading
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,7 +20,7 @@ from ..errors import RetinError
 from ..signatures.protocol import Arrays
 from .catalogue import Store
 
-# %% ../../nbs/store/arrays.ipynb #2ffdc14b
+# %% ../../nbs/store/arrays.ipynb #c60acdca
 def write_rows(path: Path, start: int, rows: np.ndarray) -> None:
     "Make `rows` the rows of a `.npy` file from `start` on. NumPy pads headers so that the length can grow in place."
     header, rows = io.BytesIO(), np.ascontiguousarray(rows)
@@ -40,13 +39,9 @@ def write_rows(path: Path, start: int, rows: np.ndarray) -> None:
         os.fsync(file.fileno())
 
 
-_parsing = threading.Lock()  # NumPy reads a header with `ast`, which two threads may not enter in Python 3.11
-
-
 def mapped(path: Path, length: int) -> np.ndarray:
     "The first `length` rows of a `.npy` file, read from disk as they are used."
-    with _parsing:
-        rows = np.asarray(np.load(path, mmap_mode="r"))
+    rows = np.asarray(np.load(path, mmap_mode="r"))
     if len(rows) < length:
         raise ValueError(f"{path.name} has {len(rows)} rows of {length}")
     return rows[:length]
@@ -61,8 +56,7 @@ def packed(arrays: Arrays) -> bytes:
 
 def unpacked(npz: bytes) -> Arrays:
     "The arrays in the bytes of an `.npz` file."
-    with _parsing:
-        return dict(np.load(io.BytesIO(npz)))
+    return dict(np.load(io.BytesIO(npz)))
 
 # %% ../../nbs/store/arrays.ipynb #c0b936ab
 @dataclass

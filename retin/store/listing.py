@@ -78,7 +78,7 @@ class Listing:
         start, stop = self.entries["display"][entry]
         return tuple((int(channel), black, white) for channel, black, white in self.displays[start:stop].tolist())
 
-    def only(self, chosen: np.ndarray) -> "Listing":
+    def only(self, chosen: np.ndarray) -> Listing:
         return replace(self, entries=self.entries[chosen])
 
     def between(self, first: bytes, beyond: bytes) -> np.ndarray:
