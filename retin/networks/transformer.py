@@ -16,7 +16,7 @@ from torch.nn.functional import gelu, scaled_dot_product_attention
 from .linear import Affine, has_bytes, in_bytes, rough_gelu, smoothed
 from .running import precision
 
-# %% ../../nbs/networks/transformer.ipynb #d09cac8e
+# %% ../../nbs/networks/transformer.ipynb #b982d010
 HEAD = 64
 
 
@@ -34,10 +34,10 @@ class BlockWeights(NamedTuple):
 class Block:
     "Attention and a perceptron, ready to run on a device."
 
-    def __init__(self, weights: BlockWeights, accelerator: Any) -> None:
+    def __init__(self, weights: BlockWeights, accelerator: Any, in_floats: bool = False) -> None:
         dtype = precision(accelerator)
         norm, attend, out, second_norm, widen, narrow = (layer.to(accelerator or "cpu", dtype) for layer in weights)
-        uses_bytes = dtype == torch.float32 and has_bytes()
+        uses_bytes = dtype == torch.float32 and has_bytes() and not in_floats
         if uses_bytes:
             (norm, attend), (second_norm, widen) = smoothed(norm, attend), smoothed(second_norm, widen)
         self.norms = norm.norm, second_norm.norm
@@ -53,10 +53,10 @@ class Block:
 
 
 class Encoder:
-    "Some blocks, and the layer norm that ends them."
+    "Some blocks, of which the first `in_floats` are never rounded to bytes, and the layer norm that ends them."
 
-    def __init__(self, blocks: Iterable[BlockWeights], norm: Affine, accelerator: Any) -> None:
-        self.blocks = [Block(weights, accelerator) for weights in blocks]
+    def __init__(self, blocks: Iterable[BlockWeights], norm: Affine, accelerator: Any, in_floats: int = 0) -> None:
+        self.blocks = [Block(weights, accelerator, n < in_floats) for n, weights in enumerate(blocks)]
         self.norm = norm.to(accelerator or "cpu").norm
 
     def __call__(self, tokens: Tensor) -> Tensor:

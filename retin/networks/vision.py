@@ -40,7 +40,7 @@ class Vision:
         tokens = self.embed.linear(patches.flatten(1, 2)) + self.positions(*patches.shape[1:3])
         return self.encoder(torch.cat([self.leading.expand(len(images), -1, -1), tokens], 1))
 
-# %% ../../nbs/networks/vision.ipynb #80c7115e
+# %% ../../nbs/networks/vision.ipynb #14a9bc0e
 DEPTH = 12
 
 
@@ -79,9 +79,9 @@ def _siglip2_block(file: Any, at: str) -> BlockWeights:
 
 
 def siglip2_encoder(file: Any, half: str, norm: str, accelerator: Any) -> Encoder:
-    "That of one half of SigLIP 2; the other half is not read."
+    "That of one half of SigLIP 2; the other is not read. In bytes, its first block would err as much as all the rest."
     blocks = (_siglip2_block(file, f"{half}.encoder.layers.{n}") for n in range(DEPTH))
-    return Encoder(blocks, affine(file, f"{half}.{norm}"), accelerator)
+    return Encoder(blocks, affine(file, f"{half}.{norm}"), accelerator, in_floats=1)
 
 
 @cache
