@@ -2055,6 +2055,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
             'retin.learning.priors': { 'retin.learning.priors._at_answers': ( 'learning/priors.html#_at_answers',
                                                                               'retin/learning/priors.py'),
                                        'retin.learning.priors._corrected': ('learning/priors.html#_corrected', 'retin/learning/priors.py'),
+                                       'retin.learning.priors._credit': ('learning/priors.html#_credit', 'retin/learning/priors.py'),
                                        'retin.learning.priors._cut': ('learning/priors.html#_cut', 'retin/learning/priors.py'),
                                        'retin.learning.priors._on_graph': ('learning/priors.html#_on_graph', 'retin/learning/priors.py'),
                                        'retin.learning.priors._refined': ('learning/priors.html#_refined', 'retin/learning/priors.py'),

@@ -244,6 +244,8 @@ def test_the_whole_journey_from_a_shell(command, folder):
 
     command("search", folder, "--like", "cat/0.jpg", "--session", "cats")
     command("answer", folder, "cats", "--unlike", "brick/0.jpg", "--like", "cat/1.jpg", "--like", "cat/2.jpg")
+    for line in command("ask", folder, "cats", "-n", 3)[1]:
+        command("answer", folder, "cats", "--like" if Path(line).parent.name == "cat" else "--unlike", line)
     assert len(command("search", folder, "--session", "cats", "--matches", "--save-model", "cats.retin")[1]) == 10
     assert sorted(command("apply", "cats.retin", folder)[1]) == sorted(map(str, folder.glob("cat/*")))
 

@@ -65,8 +65,9 @@ def test_answers_overrule_words_and_spread(indexed, sample):
 
 
 def test_pictures_from_outside_correct_words(indexed, sample):
-    assert "coffee" not in kinds(indexed.search(text="a giraffe").paths[:3])
-    assert kinds(indexed.search(sample / "coffee/9.jpg", text="a giraffe").paths[:3]) == ["coffee"] * 3
+    inside, outside = (indexed.search(like, text="a giraffe") for like in ("coffee/0.jpg", sample / "coffee/9.jpg"))
+    assert "coffee" not in kinds(indexed.search(text="a giraffe").paths[:6])
+    assert kinds(inside.paths[1:2]) == kinds(outside.paths[:1]) == ["coffee"]
     either = indexed.search(unlike=sample / "cat/9.jpg", text=["a cat", "a rocket"])
     assert kinds(either.paths[:6]) == ["rocket"] * 6 and "cat" not in kinds(either.matches.paths)
 

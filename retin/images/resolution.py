@@ -62,7 +62,7 @@ def _from_tags(plane: Any) -> Microns | None:
     size = both(*(length(_spacing(plane, axis) * unit) for axis in "XY"))
     return size if size and all(map(_is_microscopic, size)) else None
 
-# %% ../../nbs/images/resolution.ipynb #8f08bdb9
+# %% ../../nbs/images/resolution.ipynb #10d26959
 def tiff_microns(tiff: Any, plane: Any, ome: dict[str, str]) -> Microns | None:
     "Of a stored pixel of a plane; `ome` holds the attributes of its image's `Pixels` element, if it has one."
     if "PhysicalSizeX" in ome:
@@ -72,7 +72,7 @@ def tiff_microns(tiff: Any, plane: Any, ome: dict[str, str]) -> Microns | None:
     if tiff.is_imagej and (unit := tiff.imagej_metadata.get("unit")):
         down = length(_spacing(plane, "Y"), tiff.imagej_metadata.get("yunit", unit))
         return both(length(_spacing(plane, "X"), unit), down)
-    if tiff.is_svs and (stated := re.search(r"\|\s*MPP\s*=([^|]+)", plane.description)):
+    if plane.is_svs and (stated := re.search(r"\|\s*MPP\s*=([^|]+)", plane.description)):
         return both(length(stated[1].replace(",", ".")), None)
     return _from_tags(plane)
 

@@ -17,7 +17,7 @@ from ..settings import defaults
 from ..signatures.choosing import signature_for
 from ..signatures.protocol import Arrays, Signature
 
-# %% ../../nbs/models/description.ipynb #7673b4d5
+# %% ../../nbs/models/description.ipynb #82bc113b
 Typical = dict[str, list[str]]  # for each size of deep page, some typical surveys, as JSON
 
 
@@ -37,10 +37,9 @@ class Description:
 
     def lasting(self, vectors: np.ndarray) -> np.ndarray:
         "As a model compares them. Numbers past those that the recipe calls lasting say less about another folder."
-        if "lasting" not in self.recipe:
-            return vectors
-        is_lasting = np.arange(vectors.shape[1]) < self.recipe["lasting"]
-        return vectors * np.where(is_lasting, 1, PASSING).astype(np.float32)
+        vectors = np.asarray(vectors, float)
+        places = np.arange(vectors.shape[1])
+        return vectors * np.where(places < self.recipe.get("lasting", len(places)), 1.0, PASSING)
 
     @cached_property
     def signature(self) -> Signature:
