@@ -3388,7 +3388,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                     'retin/store/thumbnails.py')},
             'retin.store.turns': { 'retin.store.turns.Row': ('store/turns.html#row', 'retin/store/turns.py'),
                                    'retin.store.turns.add_turn': ('store/turns.html#add_turn', 'retin/store/turns.py'),
-                                   'retin.store.turns.forget_last_turn': ('store/turns.html#forget_last_turn', 'retin/store/turns.py'),
+                                   'retin.store.turns.forget_turn': ('store/turns.html#forget_turn', 'retin/store/turns.py'),
                                    'retin.store.turns.session_names': ('store/turns.html#session_names', 'retin/store/turns.py'),
                                    'retin.store.turns.turns': ('store/turns.html#turns', 'retin/store/turns.py')},
             'retin.store.upkeep': { 'retin.store.upkeep._is_sound': ('store/upkeep.html#_is_sound', 'retin/store/upkeep.py'),

@@ -9,6 +9,7 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.error import HTTPError
+from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, build_opener
 
 import nbformat
@@ -166,10 +167,19 @@ def journey(page, pictures, cups, name):
     press("Close", dialog)
 
 
+def only_local(route, hosts):
+    """Notes the host of a request, and lets it go only if that is this machine."""
+    hosts.add(host := urlsplit(route.request.url).hostname)
+    (route.continue_ if host == "127.0.0.1" else route.abort)()
+
+
 def test_voila(page, pictures, cups):
     with serving(pictures.parent, "retin", "explore", "sample", "--no-browser") as address:
+        hosts = set()
+        page.route(re.compile("^http"), lambda route: only_local(route, hosts))
         page.goto(address)
         journey(page, pictures, cups, "voila")
+        assert hosts == {"127.0.0.1"}
         with pytest.raises(HTTPError, match="403"):
             build_opener(ProxyHandler({})).open(
                 address.partition("?")[0] + "api/kernels/" + "-".join("0" * n for n in (8, 4, 4, 4, 12))

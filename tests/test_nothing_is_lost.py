@@ -179,3 +179,23 @@ def test_a_deleted_pictures_thumbnail_is_erased_and_tidy_frees_space(command, fo
     assert len(list(photos.store.glob("arrays/table-*"))) == 4 and "MB freed" in command("tidy", folder)[2]
     assert len(list(photos.store.glob("arrays/table-*"))) == 2
     assert np.array_equal(retin.open(folder).vectors, vectors) and retin.open(folder).sessions == ["walls"]
+
+
+def test_undo_leaves_another_tabs_answers(folder):
+    photos = retin.index(folder, "paper")
+
+    def liked():
+        return [photos.gallery.caption(example.entry) for example in photos.session(name="cats").like]
+
+    first = photos.session("cat/0.jpg", name="cats")
+    first.label("cat/1.jpg")
+    second = photos.session(name="cats")
+    second.undo()
+    second.label("cat/2.jpg")
+    first.label("cat/3.jpg")
+    second.label("cat/4.jpg")
+    first.undo()
+    assert liked() == ["cat/0.jpg", "cat/2.jpg", "cat/4.jpg"]
+    for _ in range(3):
+        first.undo()
+    assert liked() == ["cat/2.jpg", "cat/4.jpg"] and len(first.like) == 2

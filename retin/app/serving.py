@@ -40,7 +40,8 @@ class _Server(Voila):
         door.write_text(f'<meta http-equiv="refresh" content="0;url={address}"><a href="{address}">retin</a>')
         threading.Thread(target=webbrowser.open, args=(door.as_uri(),), daemon=True).start()
 
-# %% ../../nbs/app/serving.ipynb #ac3fa78e
+# %% ../../nbs/app/serving.ipynb #15c353c8
+_ONLY_HERE = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'self'"
 _CELL = """import os, retin
 os.chdir(os.environ["RETIN_FROM"])
 retin.explore(os.environ["RETIN_STORE"], refresh=os.environ["RETIN_REFRESH"] == "True")"""
@@ -61,5 +62,8 @@ def serve(collection: Collection, port: int, browser: bool, refresh: bool) -> No
             "--Voila.auto_token=True",
             f"--Voila.open_browser={browser}",
         ]
-        kernels = Config(VoilaConfiguration={"kernel_spec_manager_class": _OwnPython})
-        _Server.launch_instance([str(Path(folder, "retin.ipynb")), *options], config=kernels)
+        config = Config(
+            VoilaConfiguration={"kernel_spec_manager_class": _OwnPython},
+            Voila={"tornado_settings": {"headers": {"Content-Security-Policy": _ONLY_HERE}}},
+        )
+        _Server.launch_instance([str(Path(folder, "retin.ipynb")), *options], config=config)

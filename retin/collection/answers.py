@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SAME_BOX', 'Subject', 'subject_of', 'overrules', 'standing', 'yes_and_no', 'by_class', 'Answers']
 
-# %% ../../nbs/collection/answers.ipynb #a25a2e42
+# %% ../../nbs/collection/answers.ipynb #99785639
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -21,7 +21,7 @@ from ..errors import RetinError
 from ..images.pixels import Box
 from ..indexing.gallery import Gallery
 from ..metrics import iou
-from ..store.turns import forget_last_turn
+from ..store.turns import forget_turn
 
 # %% ../../nbs/collection/answers.ipynb #5698d2d0
 class Subject(NamedTuple):
@@ -78,7 +78,7 @@ def by_class(labels: Iterable[Label]) -> dict[ClassName, list[Example]]:
             examples.setdefault(label.name, []).append(label.example)
     return examples
 
-# %% ../../nbs/collection/answers.ipynb #a7983421
+# %% ../../nbs/collection/answers.ipynb #7e7c907d
 class Answers:
     "The labels of one session; with a name, they are kept in the store."
 
@@ -86,6 +86,7 @@ class Answers:
         self.gallery, self.name = gallery, name
         self.checks: set[int] = set()  # the originals that an estimate has asked about
         self._set([])
+        self._undoable = sorted({label.turn for label in self.labels})  # of a named session
 
     def _set(self, unnamed: list[Label | Wording]) -> None:
         self.labels = stored.load(self.gallery, self.name) if self.name else unnamed
@@ -94,7 +95,7 @@ class Answers:
 
     def _record(self, turn: Sequence[Label | Wording]) -> None:
         if self.name:
-            stored.save(self.gallery, self.name, turn)
+            self._undoable.append(stored.save(self.gallery, self.name, turn))
         self._set([*self.labels, *turn])
 
     def reword(self, words: Words) -> None:
@@ -116,8 +117,11 @@ class Answers:
         return bool(new)
 
     def undo(self) -> None:
-        if self.name:
-            forget_last_turn(self.gallery.store, self.name)
+        while self.name and self._undoable:
+            was_there = forget_turn(self.gallery.store, self.name, self._undoable[-1])
+            self._undoable.pop()
+            if was_there:
+                break
         self._set([label for label in self.labels if label.turn < self.labels[-1].turn])
 
     def answered(self) -> np.ndarray:

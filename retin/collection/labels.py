@@ -24,7 +24,7 @@ from ..signatures.protocol import Arrays
 from ..store.arrays import packed, unpacked
 from ..store.turns import Row, add_turn, turns
 
-# %% ../../nbs/collection/labels.ipynb #e84c991d
+# %% ../../nbs/collection/labels.ipynb #407024a2
 class Answer(IntEnum):
     "What can be said of a picture; the numbers are the store's."
 
@@ -70,9 +70,9 @@ def _row(gallery: Gallery, label: Label | Wording) -> Row:
     return row._replace(item=item, path=gallery.listing.name(entry), page=page)
 
 
-def save(gallery: Gallery, session: str, labels: Sequence[Label | Wording]) -> None:
-    "Add one turn to a named session."
-    add_turn(gallery.store, session, [_row(gallery, label) for label in labels])
+def save(gallery: Gallery, session: str, labels: Sequence[Label | Wording]) -> int:
+    "Add one turn to a named session, and give its number."
+    return add_turn(gallery.store, session, [_row(gallery, label) for label in labels])
 
 
 def _place(gallery: Gallery, entry: int, arrays: Arrays) -> Place | None:
