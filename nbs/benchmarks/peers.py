@@ -56,6 +56,7 @@ def _pretrained(kind, name):
     import transformers
 
     transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
     return getattr(transformers, kind).from_pretrained(name).eval()
 
 
