@@ -54,11 +54,11 @@ def sentences_for(description: str) -> tuple[str, str]:
     plain = " ".join(composed(description).replace("_", " ").replace("-", " ").split())
     return plain, CAPTION.format(plain.rstrip("."))
 
-# %% ../../nbs/signatures/siglip2.ipynb #afd6ba88
+# %% ../../nbs/signatures/siglip2.ipynb #ef1cf66c
 _TOP, _LEFT = np.indices((SIDE, SIDE)) < SIDE // 2
 WHOLE_AND_QUARTERS = np.array([_TOP | ~_TOP, _TOP & _LEFT, _TOP & ~_LEFT, ~_TOP & _LEFT, ~_TOP & ~_LEFT], np.float32)
 MEANING, LOOK = 768, 1024  # numbers; the look is folded to that, since more gain nothing here
-LOOK_WEIGHT = 0.6  # from one example, it adds 9 points on products and costs 2 on flower species
+LOOK_WEIGHT = 0.6  # 1 sorts products 3 points better, but flower species and snapshots 2 points worse
 
 
 class Siglip2(Siglip2Tokens):
