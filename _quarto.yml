@@ -92,6 +92,10 @@ website:
                    annotations/rasters.ipynb, annotations/scribbles.ipynb, annotations/pairing.ipynb]
       - section: The collection
         contents: collection/*.ipynb
+      - section: The workbench
+        contents: [workbench/widget.ipynb, workbench/state.ipynb, workbench/preferences.ipynb, workbench/job.ipynb,
+                   workbench/cards.ipynb, workbench/learning.ipynb, workbench/finding.ipynb, workbench/sorting.ipynb, workbench/counting.ipynb,
+                   workbench/painting.ipynb, workbench/reviewing.ipynb, workbench/exporting.ipynb]
       - section: The application
         contents: app/*.ipynb
       - section: Foundations

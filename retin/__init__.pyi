@@ -29,9 +29,9 @@ from .colour.spaces import ColourSpace as ColourSpace
 from .regions.contours import contour_regions as contour_regions
 from .regions.polygons import polygons as polygons
 from .annotations.reading import read_examples as read_examples
-from .app.workbench import explore as explore
 from .regions.saving import save_regions as save_regions
 from .annotations.pairing import read_scribbles as read_scribbles
 from .regions.strokes import clicks as clicks
 from .results.areas import Areas as Areas
 from .results.maps import Maps as Maps
+from .workbench.widget import explore as explore

@@ -39,7 +39,7 @@ def test_an_unplugged_drive_is_named_with_the_way_round_it(command, folder, tmp_
 def test_the_workbench_refreshes_first(folder, sample):
     before = retin.index(folder, lambda image: image.mean((0, 1)))
     shutil.copy(sample / "retina/0.jpg", folder)
-    assert [retin.explore(before, refresh=refresh).view["size"] for refresh in (False, True)] == [30, 31]
+    assert [len(retin.explore(before, refresh=refresh).state.collection) for refresh in (False, True)] == [30, 31]
 
 
 def test_a_chmod_is_no_change_but_an_edit_is(folder, sample):

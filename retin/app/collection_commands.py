@@ -200,7 +200,7 @@ def duplicates(
         emit([*(place(member) + f"\t{note}" * explains for member, note in zip(group, group.notes)), ""])
     say(f"{len(groups):,} groups" + ("; they hold look-alikes too, so look before you delete" if near or other else ""))
 
-# %% ../../nbs/app/collection_commands.ipynb #b9ca8342
+# %% ../../nbs/app/collection_commands.ipynb #f6cf4437
 @commands.command()
 def explore(
     folder: Annotated[Path | None, Argument(help="The folder of images; by default the sample.")] = None,
@@ -212,8 +212,7 @@ def explore(
     "Open the workbench in a browser."
     from retin.app.serving import serve
 
-    folder = folder or retin.sample()
-    serve(opened(folder, store, refresh), port, browser, refresh)
+    serve(folder or retin.sample(), store, port, browser, refresh)
 
 
 @commands.command()

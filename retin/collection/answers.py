@@ -23,7 +23,7 @@ from ..indexing.gallery import Gallery
 from ..metrics import iou
 from ..store.turns import forget_turn
 
-# %% ../../nbs/collection/answers.ipynb #5698d2d0
+# %% ../../nbs/collection/answers.ipynb #d16da90e
 class Subject(NamedTuple):
     "What an answer is about."
 
@@ -37,6 +37,8 @@ SAME_BOX = 0.85  # boxes that overlap by this much are of one object
 
 
 def subject_of(label: Label) -> Subject:
+    if label.stroke and label.answer == Answer.WITHDRAWN:  # by an eraser, which clears the whole page
+        return Subject(label.example.page_picture)
     if stroke := label.stroke:
         return Subject(label.example.page_picture, content=hash((stroke.box, stroke.mask.tobytes())))
     example, box = label.example, None if label.example.marks is None else label.example.place.box
@@ -78,7 +80,7 @@ def by_class(labels: Iterable[Label]) -> dict[ClassName, list[Example]]:
             examples.setdefault(label.name, []).append(label.example)
     return examples
 
-# %% ../../nbs/collection/answers.ipynb #7e7c907d
+# %% ../../nbs/collection/answers.ipynb #479426bc
 class Answers:
     "The labels of one session; with a name, they are kept in the store."
 
@@ -87,16 +89,21 @@ class Answers:
         self.checks: set[int] = set()  # the originals that an estimate has asked about
         self._set([])
         self._undoable = sorted({label.turn for label in self.labels})  # of a named session
+        self.undone: list[list[Label | Wording]] = []
 
     def _set(self, unnamed: list[Label | Wording]) -> None:
         self.labels = stored.load(self.gallery, self.name) if self.name else unnamed
         self.standing = standing(x for x in self.labels if isinstance(x, Label))
         self.words = next((x.words for x in reversed(self.labels) if isinstance(x, Wording)), NO_WORDS)
 
-    def _record(self, turn: Sequence[Label | Wording]) -> None:
+    def _append(self, turn: Sequence[Label | Wording]) -> None:
         if self.name:
             self._undoable.append(stored.save(self.gallery, self.name, turn))
         self._set([*self.labels, *turn])
+
+    def _record(self, turn: Sequence[Label | Wording]) -> None:
+        self._append(turn)
+        self.undone.clear()
 
     def reword(self, words: Words) -> None:
         "Record other words, as one turn."
@@ -116,13 +123,25 @@ class Answers:
             self._record(new)
         return bool(new)
 
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._undoable if self.name else self.labels)
+
     def undo(self) -> None:
-        while self.name and self._undoable:
-            was_there = forget_turn(self.gallery.store, self.name, self._undoable[-1])
-            self._undoable.pop()
+        while self.can_undo:
+            number = self._undoable[-1] if self.name else self.labels[-1].turn
+            was_there = not self.name or forget_turn(self.gallery.store, self.name, number)
+            del self._undoable[-1:]
+            turn = [label for label in self.labels if label.turn == number]
+            self._set([label for label in self.labels if label.turn != number])
             if was_there:
+                self.undone.append(turn)
                 break
-        self._set([label for label in self.labels if label.turn < self.labels[-1].turn])
+
+    def redo(self) -> None:
+        if self.undone:
+            self._append(self.undone[-1])
+            self.undone.pop()
 
     def answered(self) -> np.ndarray:
         "The originals that need no asking."

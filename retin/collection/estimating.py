@@ -16,7 +16,7 @@ from .labels import Label
 from ..learning.intervals import OF_CLASSES, OF_MATCHES, Interval, interval, true_counts
 from ..results.ranking import Hit
 
-# %% ../../nbs/collection/estimating.ipynb #e94cb019
+# %% ../../nbs/collection/estimating.ipynb #10c0e33c
 ROUND, FOLDS = 10, 4  # checks at a time, and the parts that they are held out in
 
 
@@ -50,11 +50,11 @@ def held_out(told: list[Label], checks: list[Label], verdicts: Callable) -> tupl
 
 
 def of_matches(
-    unanswered: np.ndarray, yes: int, checks: np.ndarray, wanted: np.ndarray, rng: np.random.Generator
+    unanswered: np.ndarray, yes: int, checks: np.ndarray, wanted: np.ndarray, rng: np.random.Generator, cut: float = 0
 ) -> Estimate:
     "From the log-odds of the `unanswered` pictures, the number of yeses, and the checks."
-    found, missed = true_counts(unanswered, checks, wanted, OF_MATCHES, rng)
-    precision = (found + yes) / max((unanswered >= 0).sum() + yes, 1)
+    found, missed = true_counts(unanswered, checks, wanted, OF_MATCHES, rng, cut)
+    precision = (found + yes) / max((unanswered >= cut).sum() + yes, 1)
     return Estimate(
         interval(precision), interval((found + yes) / np.maximum(found + yes + missed, 1)), checked=len(checks)
     )

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Session']
 
-# %% ../../nbs/collection/sessions.ipynb #3fc85f78
+# %% ../../nbs/collection/sessions.ipynb #75afbc87
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
@@ -26,7 +26,7 @@ from .words import Text, Words, require_words
 from ..errors import RetinError, choose
 from ..indexing.features import Features
 from ..learning.active import STRATEGIES
-from ..learning.calibration import CERTAIN
+from ..learning.calibration import CERTAIN, logit
 from ..learning.intervals import to_check
 from ..metrics import iou
 from ..models.model import Model
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from retin.results.detections import Detections
     from retin.results.maps import Maps
 
-# %% ../../nbs/collection/sessions.ipynb #140b56c1
+# %% ../../nbs/collection/sessions.ipynb #b3c8e0c2
 class Session:
     "A search or a sorting that is refined by answers; make one with `Collection.session`."
 
@@ -63,6 +63,7 @@ class Session:
         self.assigned = by_class(self._answers.standing.values())
         self.complete = [x.example for x in self._answers.standing.values() if x.answer == Answer.COMPLETE]
         self.words: Words = self._answers.words
+        self.standing = list(self._answers.standing.values())  # every answer that counts
         self._strokes = [x for x in self._answers.standing.values() if x.stroke]
         self._maps: dict[tuple[bool, bool], Maps] = {}
         self._ranking: Ranking | None = None
@@ -175,6 +176,13 @@ class Session:
         if self._answers.add(painted(self._scenes, scribbles, names, self._strokes)):
             self._changed()
 
+    def erase(self, scribbles: Any) -> None:
+        "Rub out the strokes under `scribbles`, which are given as to `paint`. It is one step for `undo`."
+        from retin.collection.segmenting import erased, painted
+
+        if self._answers.add(erased(self._strokes, painted(self._scenes, scribbles))):
+            self._changed()
+
     def maps(self, regions: bool = False, context: bool = True) -> Maps:
         "The class of every pixel, from all strokes so far; the arguments are those of `segment`."
         from retin.collection.segmenting import segment
@@ -199,6 +207,19 @@ class Session:
         "Take back the last call that gave or withdrew answers."
         self._answers.undo()
         self._changed()
+
+    def redo(self) -> None:
+        "Give again what `undo` took back, if nothing has been answered since."
+        self._answers.redo()
+        self._changed()
+
+    @property
+    def can_undo(self) -> bool:
+        return self._answers.can_undo
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._answers.undone)
 
     def _boxed(self, example: Example) -> Example:
         "In a search for an object, a plain yes confirms the box that was found."
@@ -272,8 +293,10 @@ class Session:
         right = [sorter.names[guess] == x.name for guess, x in zip(sorter.sorting.classes[at], checks)]
         return sorter.sorting.log_odds[at], np.array(right)
 
-    def estimate(self, margin: float = 0.1) -> Estimate:
-        "How good the result is. Until each figure is known to within `margin`, its `checks` ask for more answers."
+    def estimate(self, margin: float = 0.1, cut: float = 0.5) -> Estimate:
+        "How good the classes, or the pictures likelier than `cut`, are; its `checks` narrow it to within `margin`."
+        if isinstance(cut, bool) or not 0 <= cut <= 1:
+            raise RetinError(f"the cut is a probability, such as 0.8; got {cut!r}")
         gallery, standing = self._gallery, self._answers.standing.values()
         told = [x for x in standing if x.answer not in (Answer.SKIPPED, Answer.COMPLETE)]
         originals, rng = gallery.originals[self._entries], np.random.default_rng([gallery.settings.seed, len(standing)])
@@ -282,7 +305,7 @@ class Session:
         log_odds = self._sorted().sorting.log_odds if self._sorts else self.ranking().values_of(self._entries)
         checks = [x for x in told if x.is_check and x.example.entry in self._entries]
         is_open = ~np.isin(originals, gallery.originals[[x.example.entry for x in told if x.example.entry >= 0]])
-        estimate = of_classes if self._sorts else of_matches
+        estimate = of_classes if self._sorts else partial(of_matches, cut=float(logit(np.array(cut))))
         settled = int((log_odds[~is_open] > 0).sum())
         found = estimate(log_odds[is_open], settled, *held_out(told, checks, self._verdicts), rng)
         if all(figure.high - figure.low <= 2 * margin for figure in found.figures.values()):

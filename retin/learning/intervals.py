@@ -13,7 +13,7 @@ import numpy as np
 
 from .calibration import probability
 
-# %% ../../nbs/learning/intervals.ipynb #3772ef5c
+# %% ../../nbs/learning/intervals.ipynb #a2b9fc0e
 class Interval(NamedTuple):
     "An estimate, and the bounds that hold the truth nine times in ten."
 
@@ -50,8 +50,9 @@ def true_counts(
     outcomes: np.ndarray,  # whether each proved true
     worlds: Worlds,
     rng: np.random.Generator,
+    cut: float = 0,  # in log-odds
 ) -> tuple[np.ndarray, np.ndarray]:
-    "In each likely world, how many of the pictures above zero are true, and how many of those below."
+    "In each likely world, how many of the pictures above the cut are true, and how many of those below."
     boldness, bias = np.exp(rng.normal(0, worlds.boldness, (IMAGINED, 1))), rng.normal(0, worlds.bias, (IMAGINED, 1))
     unseen = (rng.random((IMAGINED, 1)) < worlds.unseen) * 10 ** rng.uniform(-3, -0.7, (IMAGINED, 1))
 
@@ -61,8 +62,8 @@ def true_counts(
     fit = np.log(np.abs(chances(checks) - ~outcomes).clip(1e-9)).sum(1)
     weights = np.exp(TRUST * (fit - fit.max()))
     kept = rng.choice(IMAGINED, KEPT, p=weights / weights.sum())
-    levels, sizes = np.unique(np.floor(4 * log_odds), return_counts=True)  # pictures of like odds share one toss
-    counts = rng.binomial(sizes, chances((levels + 0.5) / 4, kept))
+    levels, sizes = np.unique(np.floor(4 * (log_odds - cut)), return_counts=True)  # like odds share one toss
+    counts = rng.binomial(sizes, chances(cut + (levels + 0.5) / 4, kept))
     return counts[:, levels >= 0].sum(1), counts[:, levels < 0].sum(1)
 
 # %% ../../nbs/learning/intervals.ipynb #4c5d0250

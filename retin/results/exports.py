@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['COLUMNS', 'write_csv', 'write_json', 'grid', 'page', 'folder_names', 'copy_all']
 
-# %% ../../nbs/results/exports.ipynb #bc2b491a
+# %% ../../nbs/results/exports.ipynb #9bc64e31
 import csv
 import filecmp
 import html
@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import RetinError
-from ..files import beside, composed, write_text
+from ..files import beside, composed, numbered, write_text
 from ..images.drawing import data_url
 from ..store.catalogue import log
 
@@ -63,11 +63,11 @@ def page(body: str) -> str:
     head += '<meta name="viewport" content="width=device-width">'
     return f'<!doctype html>{head}<title>retin</title><body style="font-family:sans-serif;margin:1.5em">{body}</body>\n'
 
-# %% ../../nbs/results/exports.ipynb #cf0d9b6d
+# %% ../../nbs/results/exports.ipynb #ec6b2bea
 def _place(original: Path, folder: Path, taken: dict[Path, Path]) -> Path:
     "The first name in `folder` that is free, or that holds the same bytes already or soon."
     for n in count(1):
-        target = folder / (original.name if n == 1 else f"{original.stem} ({n}){original.suffix}")
+        target = folder / numbered(original, n)
         holder = taken.get(_caseless(target), target)
         if not os.path.lexists(holder) or holder.is_file() and filecmp.cmp(original, holder, shallow=False):
             break
@@ -84,8 +84,8 @@ def folder_names(classes: list[str | None]) -> list[str]:
     names: dict[str, str] = {}
     for name in classes:
         safe = re.sub(r'[\x00-\x1f/\\:*?"<>|]|^[. ]|[. ]$', "_", (name or "none of these")[:60])
-        numbered = (safe if n == 1 else f"{safe} ({n})" for n in count(1))
-        free = next(one for one in numbered if composed(one).casefold() not in names)
+        candidates = (safe if n == 1 else f"{safe} ({n})" for n in count(1))
+        free = next(one for one in candidates if composed(one).casefold() not in names)
         names[composed(free).casefold()] = free
     return list(names.values())
 

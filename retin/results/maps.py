@@ -64,7 +64,7 @@ def stems_of(gallery: Gallery, pages: list[int]) -> list[str]:
         stems.append(stem if taken[key] == 1 else f"{stem} ({taken[key]})")
     return stems
 
-# %% ../../nbs/results/maps.ipynb #a27b2c40
+# %% ../../nbs/results/maps.ipynb #a415d141
 class Doubt(NamedTuple):
     "A window where the model is unsure."
 
@@ -190,6 +190,12 @@ class Maps(Mapping[Key, np.ndarray]):
         return Areas(
             {key_of(self._gallery, page): dict(zip(self._model.names, self._areas[page])) for page in measured}
         )
+
+    def areas_in(self, picture: Any) -> dict[str, Area]:
+        "Of each class in one picture."
+        if (page := page_of(self._gallery, picture)) not in self._areas:
+            self._areas[page] = Survey(self._map(page), 1).areas()
+        return dict(zip(self._model.names, self._areas[page]))
 
     def least_sure(self, count: int = 10) -> list[Doubt]:
         "The windows where a stroke is most needed, among a seeded sample of them."
