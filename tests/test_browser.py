@@ -1,229 +1,388 @@
-"""The whole journey through the workbench, in Chromium. Set RETIN_SCREENSHOTS to a folder to keep pictures of it."""
+"""Each job in Chromium, from the first click to an exported file, which is compared with the screen."""
 
 import json
 import os
 import re
 import shutil
-import subprocess
-import sys
-from contextlib import contextmanager
 from pathlib import Path
 from urllib.error import HTTPError
-from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, build_opener
 
 import nbformat
+import numpy as np
 import pytest
+import tifffile
+from browsing import Bench, serving
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
+from pycocotools.coco import COCO
 
 import retin
 
 CHROMIUM = shutil.which("chromium")
 pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="needs chromium on the PATH")
-expect.set_options(timeout=120_000)
 MARKUP = "<img src=x onerror=window.hacked=1>.jpg"
 
 
-@contextmanager
-def serving(folder, program, *arguments, **environment):
-    """Starts a server, and gives the address that it prints."""
-    home = {
-        name: str(folder / name) for name in ("JUPYTERLAB_WORKSPACES_DIR", "JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR")
-    }
-    command = [Path(sys.executable).with_name(program), *arguments]
-    with (
-        open(folder / "server.log", "w") as log,
-        subprocess.Popen(command, cwd=folder, env=os.environ | home | environment, stdout=log, stderr=log) as server,
-    ):
-        try:
-            for _ in range(600):
-                if found := re.search(r"http://127\.0\.0\.1:\d+/\S*token=\w+", (folder / "server.log").read_text()):
-                    break
-                with pytest.raises(subprocess.TimeoutExpired):
-                    server.wait(0.2)
-            yield found[0]
-        finally:
-            server.terminate()
-
-
 @pytest.fixture
-def page():
+def bench():
     with sync_playwright() as playwright:
         flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        page = playwright.chromium.launch(executable_path=CHROMIUM, args=flags).new_page(
-            viewport={"width": 1280, "height": 860}
-        )
-        page.set_default_timeout(120_000)
-        yield page
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
+        yield (bench := Bench(browser.new_page(viewport={"width": 1280, "height": 720})))
+    assert bench.errors == [] and bench.hosts == {"127.0.0.1"}
 
 
 @pytest.fixture
 def pictures(sample, tmp_path):
+    """A copy of the sample, not yet indexed."""
     folder = shutil.copytree(sample, tmp_path / "sample", ignore=shutil.ignore_patterns(".retin"))
     (folder / "tissue/9.jpg").rename(folder / MARKUP)
     shutil.copy(folder / "grass/0.jpg", folder / "grass/0 copy.jpg")
-    return retin.index(folder).folder
+    return folder
 
 
-def shoot(page, name):
-    if folder := os.environ.get("RETIN_SCREENSHOTS"):
-        page.screenshot(path=Path(folder, f"{name}.png"))
+def explore(folder):
+    return serving(folder.parent, "retin", "explore", folder.name, "--no-browser")
 
 
-def journey(page, pictures, cups, name):
-    desk = page.locator(".rt")
-    cards, summary, dialog = desk.locator(".rt-results .rt-card"), desk.locator(".rt-summary"), desk.locator("dialog")
-
-    def done(action, *arguments):
-        action(*arguments)
-        expect(desk).to_have_attribute("aria-busy", "false")
-
-    def press(text, where=desk):
-        done(where.get_by_role("button", name=text).first.click)
-
-    def only(text, count):
-        done(desk.get_by_label("Filter by name").fill, text)
-        expect(cards).to_have_count(count)
-
-    def new_session(name):
-        desk.get_by_label("New session").fill(name)
-        done(desk.get_by_label("New session").press, "Enter")
-
-    expect(cards).to_have_count(30)
-    shoot(page, f"{name}-overview")
-    only("onerror", 1)
-    expect(cards).to_contain_text(MARKUP)
-    assert page.evaluate("window.hacked") is None
-    only("cat/0", 1)
-    press("Yes", cards)
-    only("", 30)
-    press("No", cards.nth(10))  # the best picture that is not a cat
-    expect(desk.locator(".rt-boundary")).to_contain_text(re.compile(r"\d+ matches"))
-    question = desk.locator(".rt-questions .rt-card").last
-    done(question.press, "n")
-    done(cards.first.press, "ArrowRight")
-    done(page.keyboard.press, "y")
-    expect(summary).to_contain_text("2 yes and 2 no")
-    shoot(page, f"{name}-results")
-    done(page.keyboard.press, "u")
-    expect(summary).to_contain_text("1 yes and 2 no")
-    press("Next")
-    expect(desk.get_by_label("Page")).to_have_value("2")
-    done(cards.first.press, "Enter")
-    press("Why this one?", dialog)
-    expect(dialog).to_contain_text("Red raised the score")
-    press("Close", dialog)
-    with page.expect_download() as download:
-        press("CSV")
-    assert Path(download.value.path()).read_text().count("/cat/") == 10
-    press("Copy")
-    expect(desk.locator(".rt-error")).to_contain_text("name a folder")
-    desk.get_by_label("Folder to copy into").fill("kept")
-    press("Copy")
-    assert f"{len(os.listdir(pictures.parent / 'kept'))} matches" in summary.inner_text()
-
-    new_session("upload")
-    desk.locator("input[type=file]").set_input_files(pictures / "CREDITS.txt")
-    expect(desk.locator(".rt-error")).to_contain_text("cannot read 'CREDITS.txt'")
-    desk.locator("input[type=file]").set_input_files(pictures / "retina/2.jpg")
-    expect(cards.first).to_contain_text("retina/2.jpg")
-    press("Duplicates")
-    expect(cards.first).to_contain_text("group 1")
-    press("Least typical")
-    expect(cards).to_have_count(30)
-
-    new_session("cups")
-    done(desk.get_by_label("Sub-folder").select_option, "scenes")
-    for n, (path, box) in enumerate(list(cups.items())[:2]):
-        only(path.name, 1)
-        done(cards.locator("img").click)
-        if n:
-            press("Pick regions", dialog)
-        frame = dialog.locator("img").bounding_box()
-        x0, y0, x1, y1 = (frame[axis] + value * frame["width"] / 320 for axis, value in zip("xyxy", box))
-        if n:
-            for share in 0.4, 0.9:
-                done(page.mouse.click, (x0 + x1) / 2, y0 + share * (y1 - y0))
-        else:
-            page.mouse.move(x0, y0)
-            page.mouse.down()
-            page.mouse.move(x1, y1, steps=3)
-            page.mouse.up()
-        shoot(page, f"{name}-marking-{n}")
-        press("Find this object", dialog)
-        expect(dialog).to_be_hidden()
-    only("", 30)
-    expect(summary).to_contain_text("looking for an object")
-    assert {caption[-6:] for caption in cards.locator("figcaption").all_inner_texts()[:6]} <= {
-        path.name for path in cups
-    }
-    shoot(page, f"{name}-objects")
-    with page.expect_download() as download:
-        press("COCO")
-    assert len(json.loads(Path(download.value.path()).read_text())["annotations"]) >= 6
-    done(cards.nth(3).press, "Enter")
-    press("Why this one?", dialog)
-    shoot(page, f"{name}-why")
-    press("Close", dialog)
+def relative(rows, folder):
+    return [str(Path(row["path"]).relative_to(folder)) for row in rows]
 
 
-def only_local(route, hosts):
-    """Notes the host of a request, and lets it go only if that is this machine."""
-    hosts.add(host := urlsplit(route.request.url).hostname)
-    (route.continue_ if host == "127.0.0.1" else route.abort)()
+def find_the_cats(bench, pictures):
+    expect(bench.cards).to_have_count(40)
+    bench.shoot("overview")
+    bench.only("onerror")
+    expect(bench.cards).to_contain_text([MARKUP])
+    assert bench.page.evaluate("window.hacked") is None
+    bench.only("cat/0")
+    bench.press("Yes", bench.cards)
+    assert bench.number() > 1 and bench.questions.count() == 6  # the filter narrows neither
+    bench.press(re.compile("Remove: Showing only"))
+
+    before = bench.names()
+    bench.do(bench.cards.nth(10).get_by_role("button", name="No").dblclick)  # the best picture that is no cat
+    assert bench.names() == before and "1 yes, 1 no" in bench.summary.inner_text()
+    bench.leave_the_grid()
+    assert before[10] not in bench.names()
+    bench.key("q")
+    for name in bench.names(bench.questions):
+        bench.key("y" if name.startswith("cat/") else "n", "ArrowRight")
+    expect(bench.questions.locator("[aria-pressed=true]")).to_have_count(0)
+    expect(bench.root.locator(".rt-estimate")).to_contain_text("right")
+    bench.shoot("results")
+
+    matches = bench.names(bench.root.locator(".rt-results [data-match]"))
+    assert sorted(matches) == [f"cat/{n}.jpg" for n in range(10)] and bench.number() == 10
+    assert relative(bench.table("A table of the 10 matches"), pictures) == matches
+    assert "name a folder" in bench.write("Copies", " ").lower()
+    assert bench.write("Copies", "kept").endswith("kept: 10 new.") and len(os.listdir(pictures.parent / "kept")) == 10
 
 
-def test_voila(page, pictures, cups):
-    with serving(pictures.parent, "retin", "explore", "sample", "--no-browser") as address:
-        hosts = set()
-        page.route(re.compile("^http"), lambda route: only_local(route, hosts))
-        page.goto(address)
-        journey(page, pictures, cups, "voila")
-        assert hosts == {"127.0.0.1"}
+def test_finding(bench, pictures):
+    with explore(pictures) as (server, address):
+        bench.page.goto(address)
+        expect(bench.root.locator(".rt-opening .rt-card").first).to_be_visible()  # before it is indexed
+        bench.shoot("opening")
+        find_the_cats(bench, pictures)
+
+        bench.root.get_by_label("Cut").fill("2")
+        bench.do(bench.root.get_by_label("Cut").blur)
+        assert len(bench.table("A table of the")) == bench.number() > 10
+        assert "10 already there" in bench.write("Copies", "kept")
+        bench.do(bench.root.get_by_label("Cut").fill, "50")
+        model = retin.load_model(bench.download("The model"))
+        assert {path.parent.name for path in model.apply(pictures / "cat").matches.paths} == {"cat"}
+
+        bench.do(bench.cards.first.press, "Enter")
+        bench.press("Why this one?")
+        expect(bench.root).to_contain_text("Red speaks for a match")
+        bench.shoot("why")
+        bench.key("Escape")
+        expect(bench.cards.first).to_be_focused()
+
+        bench.root.locator(".rt-scroll").evaluate("list => list.scrollTop = 300")
+        bench.press("Next")
+        expect(bench.root.get_by_role("button", name="Next")).to_be_focused()
+        assert bench.root.locator(".rt-scroll").evaluate("list => list.scrollTop") == 0
+        bench.cards.nth(0).locator("img").click()
+        bench.cards.nth(4).locator("img").click(modifiers=["Shift"])
+        bench.shoot("selected")
+        said = bench.summary.inner_text()
+        bench.press("No", bench.root.locator(".rt-footer"))
+        after = bench.summary.inner_text()
+        assert int(after.split()[-2]) == int(said.split()[-2]) + 5
+        for key, text in ("u", said), ("Shift+U", after):
+            bench.key(key)
+            assert bench.summary.inner_text() == text and bench.root.get_by_label("Page").input_value() == "2"
+
+        bench.press("Search within the matches")
+        bench.visit(address)
+        expect(bench.root.locator(".rt-chip")).to_contain_text("Only the matches of “first search”")
+        assert bench.cards.count() == 10
+        bench.press(re.compile("Session"))
+        bench.root.get_by_label("New session").fill("half a na")
+        bench.shoot("sessions")
+        bench.press("first search")
+        assert not bench.root.locator(".rt-chip").count() and bench.summary.inner_text() == after
+
+        bench.root.locator("input[type=file]").set_input_files([pictures / "CREDITS.txt", pictures / "retina/2.jpg"])
+        expect(bench.summary).not_to_have_text(after)
+        expect(bench.root.get_by_role("alert")).to_contain_text("Cannot read 'CREDITS.txt'")
+        bench.tab("Your answers")
+        bench.shoot("answers")
+        bench.press("Remove", bench.cards.filter(has_text="Your own picture"))
+        assert bench.summary.inner_text() == after
+
+        log = (pictures.parent / "server.log").read_text()
+        assert (log.count("Kernel started"), log.count("Kernel shutdown")) == (2, 1)
         with pytest.raises(HTTPError, match="403"):
-            build_opener(ProxyHandler({})).open(
-                address.partition("?")[0] + "api/kernels/" + "-".join("0" * n for n in (8, 4, 4, 4, 12))
-            )
-        page.set_viewport_size({"width": 400, "height": 900})
-        page.goto(address + "&theme=dark")  # a new tab finds the saved session
-        expect(page.locator(".rt-summary")).to_contain_text("matches from 1 yes and 2 no")
-        assert page.locator(".rt").evaluate("desk => desk.scrollWidth <= desk.clientWidth && desk.clientWidth <= 400")
-        assert page.locator(".rt").evaluate("desk => getComputedStyle(desk).backgroundColor") != "rgb(255, 255, 255)"
-        shoot(page, "voila-narrow-dark")
+            kernel = "-".join("0" * n for n in (8, 4, 4, 4, 12))
+            build_opener(ProxyHandler({})).open(f"{address.partition('?')[0]}api/kernels/{kernel}")
+        bench.page.set_viewport_size({"width": 400, "height": 900})
+        bench.page.emulate_media(color_scheme="dark")
+        assert bench.root.evaluate("root => root.scrollWidth <= root.clientWidth && root.clientWidth <= 400")
+        assert bench.root.evaluate("root => getComputedStyle(root).backgroundColor") != "rgb(255, 255, 255)"
+        server.terminate()
+        expect(bench.root.locator(".rt-lost")).to_contain_text("not answering")
+        bench.shoot("lost")
 
 
-def test_the_address_that_is_opened_works_whatever_kernels_there_are(page, pictures, tmp_path):
+def test_sorting(bench, folder):
+    with explore(folder) as (_, address):
+        bench.visit(address)
+        bench.tab("Sort")
+        bench.shoot("start")
+        for name in "brick", "cat", "rocket":
+            bench.enter("New class", name)
+        bench.cards.first.focus()
+        for name in bench.names()[:-1]:
+            bench.key(str(1 + ["brick", "cat", "rocket"].index(name.split("/")[0])), "ArrowRight")
+        bench.shoot("questions")
+        bench.key("y")
+        assert "from 12 answers" in bench.summary.inner_text()
+
+        shown = {}
+        for name in "brick", "cat", "rocket":
+            bench.do(bench.root.locator(".rt-class", has_text=name).get_by_role("button").first.click)
+            shown |= dict.fromkeys(bench.names(), name)
+        bench.shoot("class")
+        rows = bench.table("The classes of the 30 pictures")
+        assert dict(zip(relative(rows, folder), (row["label"] for row in rows))) == shown
+        assert all(file.startswith(name) for file, name in shown.items())
+        bench.write("Copies", "sorted")
+        assert [len(os.listdir(folder.parent / "sorted" / name)) for name in ("brick", "cat", "rocket")] == [10] * 3
+
+
+def boxes_on(card):
+    corners = re.findall(r"M(\d+) (\d+)H(\d+)V(\d+)", "".join(card.locator("path").evaluate_all("all => all.map(one => one.getAttribute('d'))")))
+    return sorted(tuple(map(int, box)) for box in corners)
+
+
+def test_counting(bench, pictures, cups):
+    with explore(pictures / "scenes") as (_, address):
+        bench.visit(address)
+        bench.tab("Count")
+        (first, box), (second, other), (third, last) = ((path.name, box) for path, box in list(cups.items())[:3])
+        bench.open(first)
+        bench.drag(box[0] + 9, box[1] + 5, box[2] + 9, box[3] + 5)
+        x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+        bench.drag(x + 9, y + 5, x, y)
+        expect(bench.root.locator(".rt-footer")).to_contain_text("Your object · {}, {}, {}, {}".format(*box))
+        bench.shoot("box")
+        bench.key("Escape")
+        bench.drag(2, 2, 22, 22)
+        bench.key("Delete", "Escape")
+        assert boxes_on(bench.cards.first) == [box]
+
+        bench.open(second)
+        bench.drag(*other)
+        bench.key("Escape", "Escape")
+        bench.open(third)
+        for _ in range(2):
+            bench.press("Pick regions")
+            expect(bench.root.get_by_role("button", name="Add this object")).to_be_disabled()
+            bench.click((last[0] + last[2]) / 2, (last[1] + last[3]) / 2)
+        bench.shoot("regions")
+        bench.press("Add this object")
+        bench.key("u", "Escape")
+        bench.only("")
+        before = bench.number()
+        bench.do(bench.cards.nth(3).locator("svg").click)
+        bench.key("j", "n")
+        bench.shoot("rejected")
+        bench.key("Escape", "Escape")
+        bench.tab("Your answers")
+        assert bench.cards.count() == 3 and before > 3
+        bench.shoot("answers")
+
+        bench.tab("Pictures")
+        bench.shoot("pictures")
+        shown = {name: some for name, card in zip(bench.names(), bench.cards.all()) if (some := boxes_on(card))}
+        coco, exported = COCO(bench.download("COCO")), {}
+        for one in coco.anns.values():
+            x, y, width, height = one["bbox"]
+            exported.setdefault(coco.imgs[one["image_id"]]["file_name"], []).append((x, y, x + width, y + height))
+        assert {name: sorted(some) for name, some in exported.items()} == shown and len(coco.anns) == bench.number()
+        assert shown[first] == [box] and len(shown.keys() & {path.name for path in cups}) >= 5
+        bench.tab("Table")
+        bench.shoot("table")
+        rows = [line.split("\t") for line in bench.root.locator("tbody tr").all_inner_texts()]
+        counts = [(Path(row["path"]).name, row["count"]) for row in bench.table("The count in each")]
+        assert [(row[0].strip(), row[-1]) for row in rows] == counts[:40]
+
+        (pictures / "scenes" / first).rename(pictures / first)
+        bench.visit(address)
+        assert "41 pictures" in bench.root.inner_text() and bench.number() > 0
+
+
+@pytest.fixture
+def fields(tmp_path):
+    """Two pictures, each of a dark part beside a light one."""
+    (folder := tmp_path / "fields").mkdir()
+    for name, edge in ("a.png", 100), ("b.png", 200):
+        tones = np.where(np.arange(400) < edge, 60, 200) + np.random.default_rng(edge).integers(-20, 20, (300, 400))
+        Image.fromarray(tones.astype(np.uint8)).convert("RGB").save(folder / name)
+    return folder
+
+
+def test_painting(bench, fields):
+    with explore(fields) as (_, address):
+        bench.visit(address)
+        bench.tab("Paint")
+        bench.open("a.png")
+        bench.drag(40, 40, 60, 250)
+        bench.key("2")
+        bench.drag(200, 60, 350, 200)
+        bench.drag(10, 280, 80, 280)  # a slip
+        bench.key("e")
+        bench.root.get_by_label("Size").fill("40")
+        bench.drag(5, 280, 85, 280)
+        bench.drawn()
+        (red, _, blue), (pale_red, _, pale_blue) = bench.colour_at(20, 280), bench.colour_at(380, 20)
+        assert red > blue + 50 and pale_blue > pale_red + 30
+        expect(bench.root.locator(".rt-areas")).to_contain_text("25.0%")
+        bench.shoot("map")
+
+        bench.key("Escape")
+        bench.only("")
+        bench.tab("Table")
+        bench.shoot("table")
+        shown = re.findall(r"([\d,]+) px", bench.root.locator("tbody").inner_text())
+        pixels = [int(row["pixels"]) for row in bench.table("The areas in the 2 pictures")]
+        assert [int(text.replace(",", "")) for text in shown] == pixels == pytest.approx([30e3, 90e3, 60e3, 60e3], 0.02)
+        bench.write("Label images", "maps")
+        assert np.bincount(tifffile.imread(fields.parent / "maps/b.labels.tif").ravel())[1:].tolist() == pixels[2:]
+        assert "is not empty" in bench.write("Label images", "maps")
+
+
+def test_reviewing(bench, pictures):
+    Image.open(pictures / "cat/0.jpg").resize((200, 150)).save(pictures / "small.jpg")
+    (pictures / "rocket/0.jpg").rename(pictures / "brick/stray.jpg")
+    with explore(pictures) as (_, address):
+        bench.visit(address)
+        bench.tab("Review")
+        bench.press("Select the spare copies")
+        bench.shoot("duplicates")
+        selected = bench.names(bench.root.locator(".rt-card[aria-selected=true]"))
+        assert sorted(selected) == ["grass/0 copy.jpg", "small.jpg"]
+        expect(bench.cards.filter(has_text="small.jpg")).to_contain_text("200 × 150")
+        assert relative(bench.table("A table of the selected"), pictures) == selected
+        bench.enter("Folder to move into", "aside")
+        assert sorted(os.listdir(pictures.parent / "aside")) == ["0 copy.jpg", "small.jpg"] and bench.number() == 0
+        bench.visit(address)
+        bench.tab("Review")
+        bench.press("Undo")
+        assert bench.number() == 2 and not os.listdir(pictures.parent / "aside")
+        bench.tab("Doubtful labels")
+        expect(bench.cards.filter(has_text="brick/stray.jpg")).to_contain_text("in brick; looks like rocket")
+        bench.shoot("doubtful")
+        bench.tab("Least typical")
+        expect(bench.cards).to_have_count(40)
+        bench.press("Keys")
+        bench.shoot("keys")
+
+
+def test_a_scan_from_the_whole_to_one_pixel(bench, sample, tmp_path):
+    (folder := tmp_path / "scans").mkdir()
+    grass, cat = (np.asarray(Image.open(sample / kind / "0.jpg").resize((512, 512))) for kind in ("grass", "cat"))
+    scan = np.tile(grass, (4, 6, 1))
+    scan[1024:1536, 2048:2560], scan[700, 900] = cat, (255, 0, 255)
+    tifffile.imwrite(folder / f"{'a long name ' * 8}.tif", scan, tile=(256, 256))
+    retin.index(folder, tile=512)
+    with explore(folder) as (_, address):
+        bench.visit(address)
+        bench.open("long")
+        bench.key("f")
+        bench.drawn()
+        bench.press("More like a box")
+        bench.drag(2060, 1040, 2550, 1520)
+        expect(bench.cards.first.locator(".rt-part")).to_have_text("tile at 2048, 1024")
+        bench.shoot("tiles")
+        bench.write("Copies", "tiles")
+        assert len(files := list((tmp_path / "tiles").iterdir())) == bench.number()
+        assert np.array_equal(Image.open(next(file for file in files if "-2048-1024-" in file.name)), cat)
+
+        bench.do(bench.cards.first.press, "Enter")
+        bench.key("f")
+        bench.press("Scores of the scan")
+        bench.shoot("scores")
+        bench.press("Scores of the scan")
+        bench.drawn()
+        for _ in range(5):
+            bench.page.mouse.move(*bench.on_screen(900.5, 700.5))
+            bench.page.mouse.wheel(0, -500)
+            bench.drawn()
+        assert float(bench.canvas.get_attribute("data-scale")) > 20
+        assert [bench.colour_at(x, 700.5) for x in (900.5, 901.5)] == scan[700, 900:902].tolist()
+        bench.shoot("pixels")
+
+
+def test_words(bench, sample, tmp_path):
+    pytest.importorskip("torch")
+    for path in sample.glob("[bcr][rao][itc]*/[012].jpg"):
+        (tmp_path / "few" / path.parent.name).mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, tmp_path / "few" / path.parent.name)
+    with explore(retin.index(tmp_path / "few", "siglip2").folder) as (_, address):
+        bench.visit(address)
+        bench.enter("Describe it", "a cat")
+        bench.shoot("words")
+        assert sorted(bench.names(bench.root.locator(".rt-results [data-match]"))) == [f"cat/{n}.jpg" for n in range(3)]
+        bench.tab("Sort")
+        for name in "brick", "cat", "rocket":
+            bench.enter("New class", name)
+        bench.do(bench.root.get_by_label("The names describe").check)
+        assert all(Path(row["path"]).parent.name == row["label"] for row in bench.table("The classes of the 9"))
+
+
+def test_the_address_that_is_opened_works_whatever_kernels_there_are(bench, folder, tmp_path):
     (kernel := tmp_path / "jupyter/kernels/python3").mkdir(parents=True)
     (kernel / "kernel.json").write_text(json.dumps({"argv": ["false"], "display_name": "A", "language": "python"}))
     (browser := tmp_path / "browser").write_text(
         f'#!/bin/sh\necho "$1" > {tmp_path}/o && mv {tmp_path}/o {tmp_path}/opened\n'
     )
     browser.chmod(0o755)
-    shutil.copy(pictures / "cat/0.jpg", pictures / "newcomer.jpg")
-    with serving(tmp_path, "retin", "explore", "sample", BROWSER=str(browser), JUPYTER_PATH=str(tmp_path / "jupyter")):
+    shutil.copy(retin.index(folder).paths[0], folder / "newcomer.jpg")
+    with serving(tmp_path, "retin", "explore", "photos", BROWSER=str(browser), JUPYTER_PATH=str(tmp_path / "jupyter")):
         for _ in range(600):
             if (tmp_path / "opened").exists():
                 break
-            page.wait_for_timeout(200)
+            bench.page.wait_for_timeout(200)
         address = (tmp_path / "opened").read_text().strip()
         assert "token" not in address  # other users can read a command line
-        page.goto(address)
-        page.get_by_label("Filter by name").fill("newcomer")
-        expect(page.locator(".rt-results .rt-card")).to_have_count(1)
+        bench.visit(address)
+        bench.only("newcomer")
+        expect(bench.cards).to_have_count(1)
 
 
-def test_jupyterlab(page, pictures, cups):
-    cell = nbformat.v4.new_code_cell("import retin\nretin.explore(retin.open('sample'))")
+def test_jupyterlab(bench, pictures):
+    page, cell = bench.page, nbformat.v4.new_code_cell("import retin\nretin.explore('sample')")
     kernel = {"name": "python3", "display_name": "Python 3"}
-    nbformat.write(
-        nbformat.v4.new_notebook(cells=[cell], metadata={"kernelspec": kernel}), pictures.parent / "try.ipynb"
-    )
-    offline = (
-        "--LabApp.news_url=None",
-        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-        "--LabApp.extension_manager=readonly",
-    )
-    with serving(pictures.parent, "jupyter-lab", "--no-browser", "--allow-root", "--ip=127.0.0.1", *offline) as address:
+    nbformat.write(nbformat.v4.new_notebook(cells=[cell], metadata={"kernelspec": kernel}), pictures.parent / "try.ipynb")
+    options = "--no-browser", "--allow-root", "--ip=127.0.0.1", "--LabApp.news_url=None"
+    options += "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate", "--LabApp.extension_manager=readonly"
+    with serving(pictures.parent, "jupyter-lab", *options) as (_, address):
         page.goto(address.replace("/lab?", "/lab/tree/try.ipynb?"))
         expect(page.locator(".jp-Notebook-ExecutionIndicator")).to_have_attribute("data-status", "idle")
         for _ in range(30):  # while JupyterLab is starting, it may drop the keys
@@ -232,4 +391,8 @@ def test_jupyterlab(page, pictures, cups):
             page.wait_for_timeout(2000)
             if re.search(r"[*\d]", page.locator(".jp-InputPrompt").first.inner_text()):
                 break
-        journey(page, pictures, cups, "lab")
+        find_the_cats(bench, pictures)
+        bench.cards.first.focus()
+        with page.expect_response(lambda response: response.request.method == "PUT" and "try.ipynb" in response.url):
+            page.keyboard.press("Control+s")
+        assert page.locator(".jp-Cell").count() == 1
