@@ -81,7 +81,9 @@ class Bench:
         self.do(self.root.locator(".rt-title").hover)
 
     def names(self, cards=None):
-        return [title.split(", ")[0] for title in (cards or self.cards).evaluate_all("all => all.map(one => one.title)")]
+        return [
+            title.split(", ")[0] for title in (cards or self.cards).evaluate_all("all => all.map(one => one.title)")
+        ]
 
     def number(self):
         """The figure that the side panel leads with."""
@@ -149,7 +151,10 @@ class Bench:
         """In both themes and at two sizes."""
         if not (folder := os.environ.get("RETIN_SCREENSHOTS")):
             return
-        test, size = re.search(r"test_(\w+) ?\S* \(", os.environ["PYTEST_CURRENT_TEST"])[1][:12], self.page.viewport_size
+        test, size = (
+            re.search(r"::test_(\w+)", os.environ["PYTEST_CURRENT_TEST"])[1][:12],
+            self.page.viewport_size,
+        )
         for scheme, (width, height) in ("dark", (1920, 1080)), ("light", size.values()):
             self.page.emulate_media(color_scheme=scheme)
             self.page.set_viewport_size({"width": width, "height": height})

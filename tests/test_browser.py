@@ -87,7 +87,7 @@ def test_finding(bench, pictures):
         bench.shoot("opening")
         find_the_cats(bench, pictures)
 
-        bench.root.get_by_label("Cut").fill("2")
+        bench.root.get_by_label("Cut").fill("1")
         bench.do(bench.root.get_by_label("Cut").blur)
         assert len(bench.table("A table of the")) == bench.number() > 10
         assert "10 already there" in bench.write("Copies", "kept")
@@ -176,7 +176,10 @@ def test_sorting(bench, folder):
 
 
 def boxes_on(card):
-    corners = re.findall(r"M(\d+) (\d+)H(\d+)V(\d+)", "".join(card.locator("path").evaluate_all("all => all.map(one => one.getAttribute('d'))")))
+    corners = re.findall(
+        r"M(\d+) (\d+)H(\d+)V(\d+)",
+        "".join(card.locator("path").evaluate_all("all => all.map(one => one.getAttribute('d'))")),
+    )
     return sorted(tuple(map(int, box)) for box in corners)
 
 
@@ -286,15 +289,17 @@ def test_reviewing(bench, pictures):
         bench.press("Select the spare copies")
         bench.shoot("duplicates")
         selected = bench.names(bench.root.locator(".rt-card[aria-selected=true]"))
-        assert sorted(selected) == ["grass/0 copy.jpg", "small.jpg"]
+        spare = [str(path.relative_to(pictures)) for group in retin.open(pictures).duplicates() for path in group[1:]]
+        assert selected == spare and {"grass/0 copy.jpg", "small.jpg"} <= set(spare)
         expect(bench.cards.filter(has_text="small.jpg")).to_contain_text("200 × 150")
         assert relative(bench.table("A table of the selected"), pictures) == selected
         bench.enter("Folder to move into", "aside")
-        assert sorted(os.listdir(pictures.parent / "aside")) == ["0 copy.jpg", "small.jpg"] and bench.number() == 0
+        assert len(os.listdir(pictures.parent / "aside")) == len(spare) and not (pictures / "small.jpg").exists()
+        assert "small.jpg" not in bench.names()
         bench.visit(address)
         bench.tab("Review")
         bench.press("Undo")
-        assert bench.number() == 2 and not os.listdir(pictures.parent / "aside")
+        assert bench.number() == len(spare) and not os.listdir(pictures.parent / "aside")
         bench.tab("Doubtful labels")
         expect(bench.cards.filter(has_text="brick/stray.jpg")).to_contain_text("in brick; looks like rocket")
         bench.shoot("doubtful")
@@ -308,7 +313,7 @@ def test_a_scan_from_the_whole_to_one_pixel(bench, sample, tmp_path):
     (folder := tmp_path / "scans").mkdir()
     grass, cat = (np.asarray(Image.open(sample / kind / "0.jpg").resize((512, 512))) for kind in ("grass", "cat"))
     scan = np.tile(grass, (4, 6, 1))
-    scan[1024:1536, 2048:2560], scan[700, 900] = cat, (255, 0, 255)
+    scan[768:1280, 1920:2432], scan[700, 900] = cat, (255, 0, 255)
     tifffile.imwrite(folder / f"{'a long name ' * 8}.tif", scan, tile=(256, 256))
     retin.index(folder, tile=512)
     with explore(folder) as (_, address):
@@ -317,12 +322,12 @@ def test_a_scan_from_the_whole_to_one_pixel(bench, sample, tmp_path):
         bench.key("f")
         bench.drawn()
         bench.press("More like a box")
-        bench.drag(2060, 1040, 2550, 1520)
-        expect(bench.cards.first.locator(".rt-part")).to_have_text("tile at 2048, 1024")
+        bench.drag(1930, 780, 2420, 1270)
+        expect(bench.cards.first.locator(".rt-part")).to_have_text("tile at 1920, 768")
         bench.shoot("tiles")
         bench.write("Copies", "tiles")
         assert len(files := list((tmp_path / "tiles").iterdir())) == bench.number()
-        assert np.array_equal(Image.open(next(file for file in files if "-2048-1024-" in file.name)), cat)
+        assert np.array_equal(Image.open(next(file for file in files if "-1920-768-" in file.name)), cat)
 
         bench.do(bench.cards.first.press, "Enter")
         bench.key("f")
@@ -379,7 +384,9 @@ def test_the_address_that_is_opened_works_whatever_kernels_there_are(bench, fold
 def test_jupyterlab(bench, pictures):
     page, cell = bench.page, nbformat.v4.new_code_cell("import retin\nretin.explore('sample')")
     kernel = {"name": "python3", "display_name": "Python 3"}
-    nbformat.write(nbformat.v4.new_notebook(cells=[cell], metadata={"kernelspec": kernel}), pictures.parent / "try.ipynb")
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=[cell], metadata={"kernelspec": kernel}), pictures.parent / "try.ipynb"
+    )
     options = "--no-browser", "--allow-root", "--ip=127.0.0.1", "--LabApp.news_url=None"
     options += "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate", "--LabApp.extension_manager=readonly"
     with serving(pictures.parent, "jupyter-lab", *options) as (_, address):

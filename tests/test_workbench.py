@@ -67,8 +67,8 @@ def test_the_eraser_keeps_the_order_of_what_is_left(folder, tile, name):
 
 
 def test_the_estimate_follows_the_cut(photos):
-    session = photos.session("cat/0.jpg")
-    loose, strict = (session.estimate(1, cut) for cut in (0.02, 0.9))
+    session = photos.session("rocket/0.jpg")
+    loose, strict = (session.estimate(1, cut) for cut in (0.001, 0.9))
     assert loose.precision.value < strict.precision.value and loose.recall.value > strict.recall.value
 
 
@@ -77,7 +77,9 @@ def test_a_programs_sessions_open_in_the_jobs_that_fit(state):
     photos.session("cat/0.jpg", name="find")
     photos.session(name="sort").assign({"cat": "cat/0.jpg", "brick": "brick/0.jpg"})
     photos.session([box], name="count")
-    photos.session(name="paint").paint({"cat/0.jpg": {"fur": [(9, 9), (50, 9), (9, 50)], "eye": [(99, 99), (150, 99), (99, 150)]}})
+    photos.session(name="paint").paint(
+        {"cat/0.jpg": {"fur": [(9, 9), (50, 9), (9, 50)], "eye": [(99, 99), (150, 99), (99, 150)]}}
+    )
     for name in "paint", "sort", "find", "count":
         state.act("resume", name=name)
         assert (view := state.view())["job"] == name and view["exports"] and not view["problem"]

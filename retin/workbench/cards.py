@@ -60,7 +60,7 @@ def card_of(example: Example) -> Card:
         card["part"] = "box {}, {}, {}, {}".format(*place.box)
     return card
 
-# %% ../../nbs/workbench/cards.ipynb #d8d7e2fa
+# %% ../../nbs/workbench/cards.ipynb #9dd74f8a
 def previews(folder: Path, count: int) -> Iterator[Card]:
     "Up to `count` cards of a folder that has no index yet."
 
@@ -72,4 +72,4 @@ def previews(folder: Path, count: int) -> Iterator[Card]:
 
     names = list(walk(folder).stamps)
     spread = names[:: max(len(names) // (2 * count), 1)]  # twice as many as are needed, since not all are pictures
-    return islice(filter(None, in_order(preview, spread, threads(), 4)), count)
+    return islice(filter(None, in_order(preview, spread[::2] + spread[1::2], threads(), 4)), count)

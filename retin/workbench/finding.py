@@ -82,7 +82,7 @@ class AskingJob(LearningJob):
         )
         return {"estimate": [(name, *map(float, figure)) for name, figure in found.figures.items()] if found else []}
 
-# %% ../../nbs/workbench/finding.ipynb #142ef023
+# %% ../../nbs/workbench/finding.ipynb #a1ed6358
 LARGEST_UPLOAD = 200 * 2**20  # bytes
 
 
@@ -122,7 +122,8 @@ class Finding(AskingJob):
         return super().remarks(entry) | {"chance": chance, "is_match": chance > self.cut}
 
     def answer(self, keys: list[str], word: str, hold: bool = False) -> None:
-        self.session.answer(**{choose({"yes": "like", "no": "unlike"}, word, "answer"): self.examples(keys)})
+        examples = self.examples(keys)
+        self.session.label(*choose({"yes": (examples, ()), "no": ((), examples)}, word, "answer"))
         if not set(keys) <= set(map(str, self.batch or ())) and not self.is_checking:
             self.ask()
         self.answered(hold)

@@ -30,7 +30,7 @@ PAGE = 40  # cards
 def counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
-# %% ../../nbs/workbench/job.ipynb #7e9ac75f
+# %% ../../nbs/workbench/job.ipynb #f5c52dd6
 class Job:
     "A list of cards under some tabs, and perhaps one picture in the viewer."
 
@@ -108,7 +108,7 @@ class Job:
         return int(item)
 
     def listed(self) -> Sequence:
-        items: Any = self.kept(f"tab {self.tab}", lambda: self.items(self.tab))
+        items: Any = self.kept(f"tab {self.tab} {bool(self.text)}", lambda: self.items(self.tab))
         if items is None or not self.text:
             return [] if items is None else items
         named = set(self.collection.named(self.text).entries.tolist())

@@ -23,7 +23,7 @@ from .cards import Card, card_of
 from .job import PAGE, Job
 from .preferences import Preferences
 
-# %% ../../nbs/workbench/learning.ipynb #94e51b31
+# %% ../../nbs/workbench/learning.ipynb #baef5c0c
 WORDS = {
     Answer.YES: "yes",
     Answer.NO: "no",
@@ -136,6 +136,9 @@ class LearningJob(Job):
         return sorted({self.key(label): label for label in self.session.standing}.values(), key=lambda x: -x.turn)
 
     def overview(self) -> np.ndarray:
+        "A diverse sample; but a name is looked for among all."
+        if self.text:
+            return self.entries
         return self.collection.overview(PAGE, Ranking.listing(self.gallery, self.entries)).sorted.entries
 
     def key(self, item: Any) -> str:
@@ -169,7 +172,7 @@ class LearningJob(Job):
 
     def answered(self, hold: bool) -> None:
         "After an answer; with `hold`, it was given in the grid."
-        self.held = self.shown if hold else None
+        self.held = self.shown if hold and self.shown else None
         self.changed()
 
     def forget(self, keys: list[str], hold: bool = False) -> None:

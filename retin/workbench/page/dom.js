@@ -22,8 +22,8 @@ function setProperties(element, properties) {
     else if (name === "value") {
       const isBeingEdited = element.matches(":focus") && element.isEdited;
       if (!isBeingEdited && (value !== before.value || element.matches("select, [type=range]"))) element.value = value ?? "";
-    } else if (name === "checked") element.checked = Boolean(value);
-    else if (value === before[name]) continue;
+    } else if (value === before[name]) continue;
+    else if (name === "checked") element.checked = Boolean(value);
     else if (value == null || (value === false && !name.startsWith("aria-"))) element.removeAttribute(name);
     else element.setAttribute(name, value);
   }

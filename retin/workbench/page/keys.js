@@ -86,14 +86,17 @@ function bindingsFor(app, event) {
 
 export function onKey(app, event) {
   const action = app.view && bindingsFor(app, event)[event.key.length === 1 ? event.key.toLowerCase() : event.key];
+  if (!isJupyters(event)) event.stopPropagation();
   if (!action) return;
   event.preventDefault();
-  event.stopPropagation();
   action();
 }
 
 // JupyterLab would take Y to mean "make this a code cell", and Ctrl+Z to undo a cell. Its other shortcuts get through.
+function isJupyters(event) {
+  return (event.ctrlKey || event.metaKey) && !"zyacxv".includes(event.key.toLowerCase());
+}
+
 export function shieldFromJupyter(root, event) {
-  const isJupyters = (event.ctrlKey || event.metaKey) && !"zyacxv".includes(event.key.toLowerCase());
-  root.toggleAttribute("data-lm-suppress-shortcuts", !isJupyters);
+  root.toggleAttribute("data-lm-suppress-shortcuts", !isJupyters(event));
 }

@@ -23,7 +23,8 @@ export class Link {
     this.#timer = setInterval(() => {
       if (document.hidden || this.isLost) return;
       if (!this.#pinged) this.#ping();
-      else if ((this.isLost = Date.now() - this.#pinged > PATIENCE)) onMessage({});
+      else this.isLost = Date.now() - this.#pinged > PATIENCE;
+      if (this.isLost) onMessage({});
     }, 2000);
   }
 
@@ -36,7 +37,11 @@ export class Link {
     const number = ++this.number;
     return new Promise((resolve) => {
       this.#replies.set(number, resolve);
-      this.#model.send({ number, action, ...args }, undefined, buffers);
+      try {
+        this.#model.send({ number, action, ...args }, undefined, buffers);
+      } catch {
+        this.isLost = true; // the kernel has been ended
+      }
     });
   }
 
