@@ -3347,6 +3347,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                'retin/store/locating.py'),
                                       'retin.store.locating.hand_over': ('store/locating.html#hand_over', 'retin/store/locating.py'),
                                       'retin.store.locating.is_default': ('store/locating.html#is_default', 'retin/store/locating.py'),
+                                      'retin.store.locating.is_new': ('store/locating.html#is_new', 'retin/store/locating.py'),
                                       'retin.store.locating.is_superseded': ( 'store/locating.html#is_superseded',
                                                                               'retin/store/locating.py'),
                                       'retin.store.locating.same_place': ('store/locating.html#same_place', 'retin/store/locating.py'),

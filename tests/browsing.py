@@ -152,7 +152,7 @@ class Bench:
         if not (folder := os.environ.get("RETIN_SCREENSHOTS")):
             return
         test, size = (
-            re.search(r"::test_(\w+)", os.environ["PYTEST_CURRENT_TEST"])[1][:12],
+            os.environ.get("PYTEST_CURRENT_TEST", "").split("::test_")[-1].split(" ")[0][:12],
             self.page.viewport_size,
         )
         for scheme, (width, height) in ("dark", (1920, 1080)), ("light", size.values()):

@@ -161,7 +161,7 @@ def test_sorting(bench, folder):
             bench.key(str(1 + ["brick", "cat", "rocket"].index(name.split("/")[0])), "ArrowRight")
         bench.shoot("questions")
         bench.key("y")
-        assert "from 12 answers" in bench.summary.inner_text()
+        assert "from 18 answers" in bench.summary.inner_text()
 
         shown = {}
         for name in "brick", "cat", "rocket":
@@ -178,7 +178,7 @@ def test_sorting(bench, folder):
 def boxes_on(card):
     corners = re.findall(
         r"M(\d+) (\d+)H(\d+)V(\d+)",
-        "".join(card.locator("path").evaluate_all("all => all.map(one => one.getAttribute('d'))")),
+        "".join(card.locator("path[stroke]").evaluate_all("all => all.map(one => one.getAttribute('d'))")),
     )
     return sorted(tuple(map(int, box)) for box in corners)
 
@@ -301,7 +301,7 @@ def test_reviewing(bench, pictures):
         bench.press("Undo")
         assert bench.number() == len(spare) and not os.listdir(pictures.parent / "aside")
         bench.tab("Doubtful labels")
-        expect(bench.cards.filter(has_text="brick/stray.jpg")).to_contain_text("in brick; looks like rocket")
+        expect(bench.cards.filter(has_text="brick/stray.jpg")).to_contain_text("looks like rocket")
         bench.shoot("doubtful")
         bench.tab("Least typical")
         expect(bench.cards).to_have_count(40)

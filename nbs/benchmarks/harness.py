@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import tifffile
 from IPython.display import Markdown
 from PIL import Image
 
@@ -104,6 +105,18 @@ def camera_jpegs(count):
             for place in range(48):
                 mosaic.paste(rng.choice(tiles), (place % 8 * 500, place // 8 * 500))
             mosaic.save(folder / f"{n}.jpg", quality=90)
+    return folder
+
+
+def gigapixel_slide():
+    """A synthetic folder: a JPEG-compressed tiled TIFF of 32,768 pixels a side, made of the two histology images."""
+    folder = SCRATCH / "gigapixel"
+    if not folder.exists():
+        folder.mkdir()
+        stains = [retin.load_image(path) for path in sorted(DATA.glob("histology/*"))]
+        pieces = (stains[n % 2][n % 761 :, n % 701 :][:256, :256].copy() for n in range(128 * 128))
+        layout = {"shape": (32768, 32768, 3), "dtype": "uint8", "tile": (256, 256), "photometric": "rgb"}
+        tifffile.imwrite(folder / "slide.tif", pieces, compression="jpeg", **layout)
     return folder
 
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ABANDONED', 'serve']
 
-# %% ../../nbs/app/serving.ipynb #de20cb28
+# %% ../../nbs/app/serving.ipynb #cdac57aa
 import html
 import os
 import sys
@@ -20,8 +20,8 @@ from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
 from traitlets.config import Config
 from voila.app import Voila
 
-from ..errors import RetinError
 from ..files import absolute
+from ..store.locating import is_new
 
 # %% ../../nbs/app/serving.ipynb #b0c0c9bb
 class _OwnPython(KernelSpecManager):
@@ -47,7 +47,7 @@ class _Server(Voila):
         door.write_text(f'<meta http-equiv="refresh" content="0;url={address}"><a href="{address}">retin</a>')
         threading.Thread(target=webbrowser.open, args=(door.as_uri(),), daemon=True).start()
 
-# %% ../../nbs/app/serving.ipynb #76548136
+# %% ../../nbs/app/serving.ipynb #1a1f377d
 _ONLY_HERE = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'self'"
 _CELL = """import os, retin
 os.chdir(os.environ["RETIN_FROM"])
@@ -57,8 +57,7 @@ ABANDONED = 600  # seconds without a page, after which a kernel is ended
 
 def serve(folder: Path, store: Path | None, port: int, browser: bool, refresh: bool) -> None:
     "Serve the workbench until interrupted."
-    if not absolute(folder).is_dir() and not store:
-        raise RetinError(f"no such folder: {str(absolute(folder))!r}")
+    is_new(absolute(folder), store)  # refuses a folder that is not there
     kernel = {"name": "retin", "display_name": "retin", "language": "python"}
     notebook = nbformat.v4.new_notebook(
         cells=[nbformat.v4.new_code_cell(_CELL)], metadata={"kernelspec": kernel, "title": "retin"}

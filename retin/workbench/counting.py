@@ -46,7 +46,7 @@ class Counted(NamedTuple):
         rows = np.flatnonzero(self.pages == page)
         return rows[((self.boxes[rows, :2] < window[2:]) & (self.boxes[rows, 2:] > window[:2])).all(1)]
 
-# %% ../../nbs/workbench/counting.ipynb #d956dc56
+# %% ../../nbs/workbench/counting.ipynb #400f8ba4
 MOST_OUTLINES = 1000  # in the viewer at once; more would be too small to see
 
 
@@ -153,7 +153,7 @@ class Counting(LearningJob):
         regions = self.kept(f"regions {self.opened}", lambda: described_regions(signature, image)[1].argmax(0))
         x, y = ((np.reshape(points, (-1, 2)) / size).clip(0, 0.9999) * size_of(regions)).astype(int).T
         self._picked = (np.bincount(regions[y, x], minlength=regions.max() + 1) % 2 > 0)[regions]
-        light = np.where(self._picked, 1, 0.45 if self._picked.any() else 1)[..., None]
+        light = np.where(self._picked, 1, 0.6 if self._picked.any() else 1)[..., None]
         self.lay_over("regions", (outlined(image, regions) * light).astype(np.uint8), (0, 0, *size))
 
     def add_picked(self, name: str) -> None:
@@ -190,14 +190,17 @@ class Counting(LearningJob):
         ]
 
     def _table(self, result: Counted) -> dict[str, Any]:
-        names = [name for name in self.classes if name in self.tallies()]
-        rows = []
-        for page in self.shown:
-            labels = result.labels[result.pages == page]
-            counts = [int(np.isin(labels, (name, "")).sum()) for name in names]
-            rows.append({"entry": int(page), "cells": [self.gallery.caption(page), *counts, len(labels)]})
-        totals = ["All pictures", *(self.tallies()[name] for name in names), len(result.labels)]
-        return {"headings": ["Picture", *names, "Total"], "rows": rows, "totals": totals}
+        "With a column for each class, if there are several."
+        names = result.found.locator.names if len(result.found.locator.names) > 1 else ()
+
+        def counts(labels: np.ndarray) -> list[int]:
+            return [*(int((labels == name).sum()) for name in names), len(labels)]
+
+        rows = [
+            {"entry": int(page), "cells": [self.gallery.caption(page), *counts(result.labels[result.pages == page])]}
+            for page in self.shown
+        ]
+        return {"headings": ["Picture", *names, "Count"], "rows": rows, "totals": ["All", *counts(result.labels)]}
 
     def exports(self) -> dict[str, Export]:
         if not self.result:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LARGEST_UPLOAD', 'AskingJob', 'Finding']
 
-# %% ../../nbs/workbench/finding.ipynb #d29d248e
+# %% ../../nbs/workbench/finding.ipynb #b10f0b59
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +16,7 @@ import numpy as np
 
 from ..collection.estimating import Estimate
 from ..collection.examples import resolve
+from ..collection.labels import Answer
 from ..collection.words import require_words
 from ..errors import RetinError, choose
 from ..images.loading import explained, open_source
@@ -82,7 +83,7 @@ class AskingJob(LearningJob):
         )
         return {"estimate": [(name, *map(float, figure)) for name, figure in found.figures.items()] if found else []}
 
-# %% ../../nbs/workbench/finding.ipynb #a1ed6358
+# %% ../../nbs/workbench/finding.ipynb #32bc3614
 LARGEST_UPLOAD = 200 * 2**20  # bytes
 
 
@@ -191,7 +192,7 @@ class Finding(AskingJob):
             "words": ", ".join(words.wanted.values()),
             "avoid": ", ".join(words.avoided.values()),
             "matches": len(self.matches()) if has_result else None,
-            "yes": len({self.key(x) for x in self.session.standing if x.example in self.session.like}),
+            "yes": len({self.key(x) for x in self.session.standing if x.answer == Answer.YES}),
             "no": len(self.session.unlike),
             "questions": self.cards(self.questions()) if has_result else [],
         }

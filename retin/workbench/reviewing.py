@@ -22,7 +22,7 @@ from .exporting import Export, copying, named_folder
 from .job import Job, counted
 from .preferences import keep, recalled
 
-# %% ../../nbs/workbench/reviewing.ipynb #876922fd
+# %% ../../nbs/workbench/reviewing.ipynb #32498394
 def file_size(path: Path) -> str:
     with suppress(OSError):
         size = path.stat().st_size
@@ -57,13 +57,10 @@ class Reviewing(Job):
 
     def _ranked(self) -> dict[int, Card]:
         hits = (self.collection.outliers() if self.tab == "unusual" else self.collection.doubtful()).sorted
-        notes = zip(*hits.notes.values()) if hits.notes else [()] * len(hits)
+        notes = [f"looks like {name}" for name in hits.notes["suggestion"]] if hits.notes else ["unusual"] * len(hits)
         return {
-            entry: {
-                "is_suggested": value > 0,
-                "note": ("in {}; looks like {}".format(*names) if names else "unusual") if value > 0 else "",
-            }
-            for entry, value, names in zip(hits.entries.tolist(), hits.values.tolist(), notes)
+            entry: {"is_suggested": value > 0, "note": note if value > 0 else ""}
+            for entry, value, note in zip(hits.entries.tolist(), hits.values.tolist(), notes)
         }
 
     @property

@@ -22,11 +22,11 @@ from .exporting import Export, copy_pictures
 from .finding import AskingJob
 from .job import counted
 
-# %% ../../nbs/workbench/sorting.ipynb #9e067545
+# %% ../../nbs/workbench/sorting.ipynb #e4dd8a62
 class Sorting(AskingJob):
     "Sort a pile into classes."
 
-    name, BATCH, CUT = "sort", 12, 0.0
+    name, BATCH, CUT = "sort", 18, 0.0
     ACTIONS: ClassVar[tuple[str, ...]] = (*AskingJob.ACTIONS, "confirm", "use_names")
 
     @property

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['log', 'PREVIEWS', 'printable', 'Workbench', 'explore']
 
-# %% ../../nbs/workbench/widget.ipynb #d5b1cb48
+# %% ../../nbs/workbench/widget.ipynb #ae656e1a
 import logging
 import os
 import re
@@ -24,7 +24,7 @@ import anywidget
 from ..errors import RetinError
 from ..files import PathLike, absolute
 from ..indexing.progress import Stopped, watcher
-from ..store.catalogue import is_store
+from ..store.locating import is_new
 
 if TYPE_CHECKING:
     from retin.collection.collection import Collection
@@ -53,7 +53,7 @@ def printable(error: Exception) -> str:
         text = "something went wrong; the kernel's log has the details"
     return (text[:1].upper() + text[1:]).encode(errors="replace").decode()
 
-# %% ../../nbs/workbench/widget.ipynb #eba8e63e
+# %% ../../nbs/workbench/widget.ipynb #c196cf59
 PREVIEWS = 40
 
 
@@ -62,12 +62,14 @@ class Workbench(anywidget.AnyWidget):
 
     _esm, _css = _page(".js"), _page(".css")
 
-    def __init__(self, folder: Path, is_new: bool, collection: Callable[[], Collection], session: str | None) -> None:
+    def __init__(
+        self, folder: Path, previewed: bool, collection: Callable[[], Collection], session: str | None
+    ) -> None:
         super().__init__()
         self._actions, self._reading = ThreadPoolExecutor(1, "workbench"), ThreadPoolExecutor(3, "viewer")
         self._waiting, self._stop, self._told = list[int](), threading.Event(), 0.0
         self._opening: dict[str, Any] = {"title": os.fsencode(folder.name).decode(errors="replace"), "cards": []}
-        self._opened = self._actions.submit(self._open, folder, is_new, collection, session)
+        self._opened = self._actions.submit(self._open, folder, previewed, collection, session)
         self.on_msg(lambda widget, message, buffers: self._receive(buffers, **message))
 
     @property
@@ -81,12 +83,12 @@ class Workbench(anywidget.AnyWidget):
         return self._actions.submit(lambda: self.state.session).result()
 
     def _open(
-        self, folder: Path, is_new: bool, collection: Callable[[], Collection], session: str | None
+        self, folder: Path, previewed: bool, collection: Callable[[], Collection], session: str | None
     ) -> WorkbenchState:
         from retin.workbench.cards import previews
 
         watcher.set(self._progress)
-        for cards in batched(previews(folder, PREVIEWS) if is_new else (), 10, strict=False):
+        for cards in batched(previews(folder, PREVIEWS) if previewed else (), 10, strict=False):
             self._opening["cards"] += cards
             self.send({"opening": self._opening})
         from retin.workbench.state import WorkbenchState
@@ -141,7 +143,7 @@ class Workbench(anywidget.AnyWidget):
         if not self._waiting and not self._opened.exception():
             self._reply(None, lambda: {"afterthoughts": self.state.job.afterthoughts(), "after": number})
 
-# %% ../../nbs/workbench/widget.ipynb #f3d99d6a
+# %% ../../nbs/workbench/widget.ipynb #5184b3ba
 def explore(
     collection: Collection | PathLike,
     session: str | None = None,  # by default, the one that was last used
@@ -149,7 +151,6 @@ def explore(
     store: PathLike | None = None,  # of a folder, if it is not inside it
 ) -> Workbench:
     "The workbench on a collection or a folder. It opens at once, and shows its progress while it refreshes."
-    from retin.store.locating import store_for
 
     def ready() -> Collection:
         from retin.collection.refreshing import opened, refreshed
@@ -160,7 +161,4 @@ def explore(
 
     if not isinstance(collection, PathLike):
         return Workbench(collection.folder, False, ready, session)
-    if not (folder := absolute(collection)).is_dir() and not store:
-        raise RetinError(f"no such folder: {str(folder)!r}")
-    is_new = not (is_store(folder) or (store_for(folder, store).path / "arrays").is_dir())
-    return Workbench(folder, is_new, ready, session)
+    return Workbench(folder := absolute(collection), is_new(folder, store), ready, session)

@@ -147,7 +147,7 @@ export class Boxes {
   draw(context) {
     const { app, stage } = this, { window, size, part } = stage.viewer;
     if (part && area(window) < area([0, 0, ...size]) && app.view.job !== "paint") this.#frame(context, window, "#fff", 1, [6, 4]);
-    if (app.view.job === "count" && app.showsResult) {
+    if (app.view.job === "count" && app.showsResult && app.tool !== "regions") {
       this.#drawOutlines(context);
       for (const { box, class: name, state } of this.objects) {
         const styles = { own: [colourOf(app, name), 3], found: [colourOf(app, name), 1.5], rejected: ["#ff5c5c", 1.5, [4, 4]], complete: ["#fff", 1.5, [10, 5]] };

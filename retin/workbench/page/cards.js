@@ -23,13 +23,15 @@ function boxesOn(app, card) {
   const [x0, y0, x1, y1] = card.window;
   const path = (boxes) => boxes.map(([a, b, c, d]) => `M${a} ${b}H${c}V${d}H${a}Z`).join("");
   return h("svg", { viewBox: `${x0} ${y0} ${x1 - x0} ${y1 - y0}` },
+    card.boxes.map(({ boxes }) => h("path.halo", { d: path(boxes) })),
     card.boxes.map((group) => h("path", { d: path(group.boxes), stroke: colourOf(app, group.class ?? "object") })));
 }
 
 export function classTag(app, card) {
   const name = card.said ? card.class : card.guess;
   if (!card.said && !("guess" in card)) return null;
-  const text = card.said ? `✓ ${name ?? SAID[card.said]}` : name ? `${name} ${percent(card.chance)}` : "None of these";
+  const word = card.said === "none" && card.part.startsWith("box") ? "Rejected" : SAID[card.said];
+  const text = card.said ? `✓ ${name ?? word}` : name ? `${name} ${percent(card.chance)}` : "None of these";
   return h("span.tag", { "data-own": Boolean(card.said), title: text, style: `--colour: ${colourOf(app, name)}` }, text);
 }
 
@@ -53,8 +55,8 @@ export function answerButtons(app, card, hold, more = {}) {
 
 function badgeOf(app, card) {
   if (app.view.job === "find" && "chance" in card) return percent(card.chance);
-  if (card.is_keeper) return "Keep";
-  return card.badge ?? ("count" in card && plural(card.count, "object"));
+  if (card.group) return `Group ${card.group}${card.is_keeper ? " · keep" : ""}`;
+  return card.badge ?? (card.count > 0 && plural(card.count, "object"));
 }
 
 function cardElement(app, plain, cards, isStop, hold) {
@@ -67,6 +69,7 @@ function cardElement(app, plain, cards, isStop, hold) {
   const properties = {
     key: card.key, role: "option", tabindex: isStop ? 0 : -1, title: [card.name, card.part].filter(Boolean).join(", "),
     "aria-selected": isSelected, "data-key": card.key, "data-said": card.said, "data-match": card.is_match && "yes", "data-keeper": card.is_keeper && "yes",
+    "data-group": card.group % 2 === 1 && "odd",
   };
   const buttons = answerButtons(app, card, hold, { tabindex: -1 });
   return h("figure.card", properties,
@@ -79,17 +82,14 @@ function cardElement(app, plain, cards, isStop, hold) {
       card.entry !== undefined && once("⤢", () => openCard(app, card), { tabindex: -1, "aria-label": "Enlarge" }, ".enlarge")),
     h("figcaption", {}, h("bdi", {}, card.name)),
     card.measures && h("div.note", {}, card.measures),
-    card.measures && h("div.note", { title: card.note }, card.note || " "),
+    card.note && h("div.note", {}, card.note),
     buttons.length > 0 && h("div.answer", {}, buttons));
 }
 
 // One card of a grid is a stop for Tab; the arrow keys reach the rest.
 export function grid(app, name, cards, key) {
   const stop = cards.find((card) => card.key === app.focused[name]) ?? cards[0];
-  const elements = cards.flatMap((card, place) => [
-    card.group !== cards[place - 1]?.group && h("h3.divider", { key: `group ${card.group}` }, `Group ${card.group}`),
-    cardElement(app, card, cards, card === stop, name === "results"),
-  ]);
+  const elements = cards.map((card) => cardElement(app, card, cards, card === stop, name === "results"));
   return h(`div.grid.${name}`, { key, role: "listbox", "aria-multiselectable": true, "aria-label": name, "data-grid": name }, elements);
 }
 

@@ -54,7 +54,9 @@ function keysMenu() {
 
 function header(app) {
   const { view } = app, opener = (menu, text, style, more) => button(text, () => openMenu(app, menu), { "data-menu": menu, "aria-expanded": app.menu === menu, ...more }, style);
+  const toCards = () => app.root.querySelector('.rt-card[tabindex="0"], .rt-canvas')?.focus();
   return h("header", {},
+    button(view.questions?.length ? "Go to the questions" : "Go to the pictures", toCards, {}, ".skip"),
     h("div.title", {}, h("strong.name", {}, view.title), h("span.faint", {}, plural(view.size, view.is_tiled ? "tile" : "picture"), view.skipped > 0 && `, ${view.skipped} unreadable`)),
     tabList("jobs", JOBS, view.job, (job) => app.ask("choose_job", { job })), h("span.grow"),
     view.session && opener("sessions", [h("span.name", {}, view.session), " ▾"], ".session", { "aria-label": `Session: ${view.session}` }),

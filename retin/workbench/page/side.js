@@ -12,9 +12,9 @@ function cutSlider(app, text) {
 }
 
 function estimate(app) {
-  const words = { precision: "right", recall: "of all found", accuracy: "right" };
+  const words = { precision: "are right", recall: "are found", accuracy: "are right" };
   const figures = (app.afterthoughts.estimate ?? []).map(([name, value, low, high]) =>
-    h("div", { title: `The ${name}, with its 90% interval` }, `About ${percent(value)} ${words[name]} `, h("span.faint", {}, `${Math.round(100 * low)}–${percent(high)}`)));
+    h("div", { title: `The estimated ${name}, with its 90% interval` }, `${percent(value)} ${words[name]} `, h("span.faint", {}, `(${Math.round(100 * low)}–${percent(high)})`)));
   return h("div.estimate", {}, h("div.grow", {}, figures), button("Check", () => app.ask("check"), { title: "Answer ten random pictures, to narrow this" }));
 }
 
@@ -108,7 +108,7 @@ function painting(app) {
 
 function reviewing(app) {
   const { view } = app, [one, many, text] = {
-    duplicates: ["spare copy", "spare copies", "Each group is one picture. The file marked Keep is the best of them."],
+    duplicates: ["spare copy", "spare copies", "Each group is one picture. The file to keep is the best of them."],
     unusual: ["unusual picture", "unusual pictures", "The pictures least like the rest come first."],
     doubtful: ["doubtful label", "doubtful labels", "Sub-folders are taken as classes. Pictures that look like another class come first."],
   }[view.tab];

@@ -21,7 +21,7 @@ export class Stage {
     canvas.onpointerup = canvas.onpointercancel = (event) => this.#up(event);
     canvas.onpointerleave = () => { this.pointer = null; this.redraw(); };
     canvas.oncontextmenu = (event) => { event.preventDefault(); event.stopPropagation(); };
-    new ResizeObserver(() => this.redraw()).observe(canvas);
+    new ResizeObserver(() => { this.wanted ??= this.fitted; this.redraw(); }).observe(canvas);
   }
 
   get tool() {
@@ -43,6 +43,8 @@ export class Stage {
   // A tile is shown with some of its surroundings.
   fit(window) {
     const whole = [0, 0, ...this.viewer.size], box = window?.[2] ? window : whole;
+    this.wanted = null;
+    this.fitted = box; // until the user pans or zooms, it follows the canvas's size
     this.scale = Math.max(this.#scaleFor(box) / 1.5, this.#scaleFor(whole));
     this.centre = [(box[0] + box[2]) / 2, (box[1] + box[3]) / 2];
     this.redraw();
@@ -52,7 +54,7 @@ export class Stage {
     const least = this.#scaleFor([0, 0, ...this.viewer.size]) / 1.5;
     const scale = Math.max(Math.min(this.scale * factor, CLOSEST), least);
     this.centre = this.centre.map((value, axis) => about[axis] + ((value - about[axis]) * this.scale) / scale);
-    this.scale = scale;
+    [this.scale, this.fitted] = [scale, null];
     this.redraw();
   }
 
@@ -80,7 +82,7 @@ export class Stage {
   #down(event) {
     this.canvas.setPointerCapture(event.pointerId);
     this.canvas.focus({ preventScroll: true });
-    if (event.button || event.shiftKey || !this.tool) this.#pan = this.pointOf(event);
+    if (event.button || event.shiftKey || !this.tool) [this.#pan, this.fitted] = [this.pointOf(event), null];
     else this.tool.down(this.pointOf(event));
     this.redraw();
   }
@@ -116,7 +118,6 @@ export class Stage {
     const { app, canvas, tiles, viewer } = this, context = canvas.getContext("2d");
     [canvas.width, canvas.height] = [canvas.clientWidth, canvas.clientHeight].map((length) => Math.round(length * devicePixelRatio));
     if (this.wanted) this.fit(this.wanted);
-    this.wanted = null;
     const level = Math.min(Math.max(Math.floor(-Math.log2(this.scale * devicePixelRatio)), 0), tiles.top), window = this.window;
     const layer = (name, version, places) => tiles.draw(context, (box) => this.onScreen(box), name, version, places);
     context.imageSmoothingEnabled = this.scale < 4; // closer than that, single pixels are what is wanted

@@ -5,7 +5,7 @@ import { current } from "./answers.js";
 
 export function toolsOf(view) {
   if (view.job === "paint") return { brush: "Brush", eraser: "Eraser", pan: "Pan" };
-  if (view.job === "count") return { box: "Box", ...(view.is_tiled ? {} : { regions: "Pick regions" }), pan: "Pan" };
+  if (view.job === "count") return { box: "Draw", ...(view.is_tiled ? {} : { regions: "Pick regions" }), pan: "Pan" };
   return view.job === "find" && view.is_tiled ? { pan: "Pan", box: "More like a box" } : {};
 }
 
@@ -74,12 +74,12 @@ function pictureBar(app, card) {
 
 export function viewer(app) {
   const { view, stage } = app, card = current(app, view.viewer), tools = Object.entries(toolsOf(view));
-  const overlays = { count: "Boxes", paint: "Class map" }[view.job];
+  const overlays = { count: "Show boxes", paint: "Show map" }[view.job];
   const showResult = () => { app.showsResult = !app.showsResult; app.draw(); };
   return [
     h("div.bar", { key: "viewer" },
       button("← Back", () => closeViewer(app), { title: "Esc" }),
-      h("strong.name", { title: card.name }, h("bdi", {}, card.name)), h("span.faint.grow", {}, card.part),
+      h("strong.name", { title: card.name }, h("bdi", {}, card.name)), h("span.faint.place", {}, card.part),
       tools.length > 0 && h("div.segments", {}, tools.map(([tool, text]) => button(text, () => chooseTool(app, tool), { key: tool, "aria-pressed": app.tool === tool }))),
       overlays && button(overlays, showResult, { "aria-pressed": app.showsResult, title: "Show or hide (H)" }),
       button("‹", () => step(app, -1), { "aria-label": "Previous picture" }, ".small"),
