@@ -94,7 +94,7 @@ website:
         contents: collection/*.ipynb
       - section: The workbench
         contents: [workbench/widget.ipynb, workbench/state.ipynb, workbench/preferences.ipynb, workbench/job.ipynb,
-                   workbench/cards.ipynb, workbench/learning.ipynb, workbench/finding.ipynb, workbench/sorting.ipynb, workbench/counting.ipynb,
+                   workbench/cards.ipynb, workbench/viewing.ipynb, workbench/learning.ipynb, workbench/finding.ipynb, workbench/sorting.ipynb, workbench/counting.ipynb,
                    workbench/painting.ipynb, workbench/reviewing.ipynb, workbench/exporting.ipynb]
       - section: The application
         contents: app/*.ipynb

@@ -17,7 +17,7 @@ from .pixels import Box, Size, opaque
 from .resolution import both, length
 from .sources import Page, Source, in_bands, reduction
 
-# %% ../../nbs/images/slides.ipynb #4a526c03
+# %% ../../nbs/images/slides.ipynb #0431c50b
 class Slide(Source):
     "A slide that OpenSlide reads."
 
@@ -39,6 +39,9 @@ class Slide(Source):
             return opaque(self.slide.read_region(corner, level, (x1 - x0, y1 - y0)), "white")
 
         return in_bands(band, np.divide(box, scale), size)
+
+    def has_pyramid(self, page: int) -> bool:
+        return self.slide.level_count > 1
 
     def close(self) -> None:
         self.slide.close()

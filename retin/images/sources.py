@@ -103,7 +103,7 @@ def in_bands(
             joined.paste(band, (0, n * shrunk[0].height))
     return fitted(joined, tuple((exact - (x0, y0, x0, y0)) / step), size)
 
-# %% ../../nbs/images/sources.ipynb #edeb0b4c
+# %% ../../nbs/images/sources.ipynb #c827ca16
 class Source:
     "An open image file."
 
@@ -118,6 +118,10 @@ class Source:
     def survey(self, page: int) -> Survey:
         "The measurements of a page that needs a display."
         raise NotImplementedError
+
+    def has_pyramid(self, page: int) -> bool:
+        "Whether a page can be read small without decoding all of it."
+        return False
 
     def close(self) -> None:
         "Let go of the file, if it is held open."

@@ -118,7 +118,7 @@ def _measured(samples: np.ndarray, tags: Any) -> np.ndarray:
         return samples
     return np.where(samples == tags.nodata, np.float32("nan"), samples)
 
-# %% ../../nbs/images/tiff.ipynb #3e47dd54
+# %% ../../nbs/images/tiff.ipynb #939db8cc
 class Tiff(Source):
     "A TIFF, BigTIFF, ImageJ or OME-TIFF file."
 
@@ -134,6 +134,9 @@ class Tiff(Source):
 
     def close(self) -> None:
         self.segments.file.close()
+
+    def has_pyramid(self, page: int) -> bool:
+        return len(self.pyramids[page].levels) > 1
 
     def _level(self, page: int, shrink: float) -> list[Plane]:
         "The smallest level that is at most `shrink` times smaller than the page."

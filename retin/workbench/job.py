@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PAGE', 'counted', 'Job']
 
-# %% ../../nbs/workbench/job.ipynb #f9ca3d6f
+# %% ../../nbs/workbench/job.ipynb #b43df8d6
 import os
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -22,6 +22,7 @@ from ..indexing.scenes import Scenes
 from ..results.ranking import Hit, Ranking
 from .cards import Card, cards_of
 from .exporting import Export
+from .viewing import Viewing
 
 # %% ../../nbs/workbench/job.ipynb #f6336d90
 PAGE = 40  # cards
@@ -30,7 +31,7 @@ PAGE = 40  # cards
 def counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
-# %% ../../nbs/workbench/job.ipynb #f5c52dd6
+# %% ../../nbs/workbench/job.ipynb #518f41ef
 class Job:
     "A list of cards under some tabs, and perhaps one picture in the viewer."
 
@@ -39,6 +40,7 @@ class Job:
 
     def __init__(self, collection: Collection) -> None:
         self.collection, self.gallery, self.scenes = collection, collection.gallery, Scenes(collection.features)
+        self._viewing = Viewing(self.scenes)
         self.entries, self.text, self.page = self.gallery.entries, "", 0
         self.opened: int | None = None  # the entry in the viewer
         self.overlay: dict[str, Any] | None = None  # drawn over it
@@ -129,9 +131,8 @@ class Job:
         return self.cards([entry])[0] | {"page": page, "size": self.scenes.size(page), "overlay": self.overlay}
 
     def tile(self, layer: str, page: int, box: Box, size: Size) -> bytes:
-        "A window of a page for the viewer, exact where it is at full size. Any thread may ask."
-        is_whole = size == (box[2] - box[0], box[3] - box[1])
-        return encoded(self.scenes.read(page, box, size), "PNG" if is_whole else "JPEG")
+        "A window of one of the viewer's layers. Any thread may ask."
+        return self._viewing.tile(page, box, size)
 
     @cached_property
     def folders(self) -> dict[str, str]:

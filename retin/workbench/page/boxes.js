@@ -125,7 +125,7 @@ export class Boxes {
     const [x0, y0, x1, y1] = this.stage.onScreen(box);
     if (x1 < 0 || y1 < 0 || x0 > context.canvas.width || y0 > context.canvas.height) return;
     context.setLineDash(dashes.map((length) => length * devicePixelRatio));
-    for (const [style, extra] of [["#0007", 1.5], [colour, 0]]) {
+    for (const [style, extra] of [["#0004", 1], [colour, 0]]) {
       [context.strokeStyle, context.lineWidth] = [style, (width + extra) * devicePixelRatio];
       context.strokeRect(x0, y0, x1 - x0, y1 - y0);
     }
@@ -134,12 +134,14 @@ export class Boxes {
 
   #drawOutlines(context) {
     this.#fetchOutlines();
-    context.globalAlpha = 0.3;
     for (const { class: name, ring } of this.#outlines.rings) {
       context.beginPath();
       for (const point of ring) context.lineTo(...this.stage.onScreen(point));
-      context.fillStyle = colourOf(this.app, name);
+      [context.fillStyle, context.strokeStyle, context.lineWidth] = [colourOf(this.app, name), "#fff", devicePixelRatio];
+      context.globalAlpha = 0.12;
       context.fill();
+      context.globalAlpha = 0.8;
+      context.stroke();
     }
     context.globalAlpha = 1;
   }
@@ -150,7 +152,7 @@ export class Boxes {
     if (app.view.job === "count" && app.showsResult && app.tool !== "regions") {
       this.#drawOutlines(context);
       for (const { box, class: name, state } of this.objects) {
-        const styles = { own: [colourOf(app, name), 3], found: [colourOf(app, name), 1.5], rejected: ["#ff5c5c", 1.5, [4, 4]], complete: ["#fff", 1.5, [10, 5]] };
+        const styles = { own: [colourOf(app, name), 3], found: [colourOf(app, name), 1.2], rejected: ["#ff5c5c", 1.5, [4, 4]], complete: ["#fff", 1.5, [10, 5]] };
         if (!(this.#drag?.box && same(box, this.#drag.moved?.box))) this.#frame(context, box, ...styles[state]);
       }
     }

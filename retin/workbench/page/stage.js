@@ -123,8 +123,8 @@ export class Stage {
     context.imageSmoothingEnabled = this.scale < 4; // closer than that, single pixels are what is wanted
     context.imageSmoothingQuality = "high";
     tiles.begin();
-    let isReady = layer("picture", 0, [[tiles.top, 0, 0]]), hint = tiles.error;
-    isReady &= layer("picture", 0, tiles.within(level, window));
+    let isReady = layer("picture", 0, tiles.within(level, window)), hint = tiles.error;
+    if (isReady) tiles.want("picture", 0, [tiles.top, 0, 0]); // to stand in for whatever comes into view next
     if (viewer.overlay) this.#drawOverlay(context, viewer.overlay);
     if (app.view.job === "paint") {
       const places = app.showsResult && app.view.is_started ? tiles.within(Math.min(level, 1), window) : [];

@@ -29,14 +29,18 @@ export class Tiles {
     this.#wanted = [];
   }
 
+  // Says whether it has yet to be fetched.
+  want(layer, version, place) {
+    const isLacking = this.#cache.get(`${layer} ${place}`)?.version !== version;
+    if (isLacking) this.#wanted.push({ layer, version, place });
+    return isLacking;
+  }
+
   // Draws the best that is at hand: an earlier version of a tile, or part of a coarser one. Says whether all were fresh.
   draw(context, onScreen, layer, version, places) {
     let isFresh = true;
     for (const place of places) {
-      if (this.#cache.get(`${layer} ${place}`)?.version !== version) {
-        this.#wanted.push({ layer, version, place });
-        isFresh = false;
-      }
+      if (this.want(layer, version, place)) isFresh = false;
       let [level, column, row] = place;
       while (level <= this.top && !this.#cache.get(`${layer} ${[level, column, row]}`)?.image) [level, column, row] = [level + 1, column >> 1, row >> 1];
       if (level > this.top) continue;
