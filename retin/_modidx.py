@@ -3431,6 +3431,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                              'retin/workbench/counting.py'),
                                           'retin.workbench.counting.Counting._place': ( 'workbench/counting.html#counting._place',
                                                                                         'retin/workbench/counting.py'),
+                                          'retin.workbench.counting.Counting._region_signature': ( 'workbench/counting.html#counting._region_signature',
+                                                                                                   'retin/workbench/counting.py'),
                                           'retin.workbench.counting.Counting._say': ( 'workbench/counting.html#counting._say',
                                                                                       'retin/workbench/counting.py'),
                                           'retin.workbench.counting.Counting._table': ( 'workbench/counting.html#counting._table',

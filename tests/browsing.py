@@ -47,7 +47,7 @@ class Bench:
         self.summary, self.canvas = self.root.locator(".rt-summary"), self.root.locator("canvas")
         page.set_default_timeout(PATIENCE)
         page.route(re.compile("^http"), self._only_local)
-        page.on("pageerror", lambda error: "blob:" in (error.stack or "") and self.errors.append(error.stack))
+        page.on("pageerror", lambda error: "blob:http" in (error.stack or "") and self.errors.append(error.stack))
 
     def _only_local(self, route):
         self.hosts.add(host := urlsplit(route.request.url).hostname)

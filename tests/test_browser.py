@@ -1,4 +1,4 @@
-"""Each job in Chromium, from the first click to an exported file, which is compared with the screen."""
+"""Each job in a browser, from the first click to an exported file, which is compared with the screen."""
 
 import json
 import os
@@ -28,7 +28,10 @@ MARKUP = "<img src=x onerror=window.hacked=1>.jpg"
 def bench():
     with sync_playwright() as playwright:
         flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
+        if firefox := os.environ.get("RETIN_FIREFOX"):
+            browser = playwright.firefox.launch(channel="moz-firefox", executable_path=firefox)
+        else:
+            browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
         yield (bench := Bench(browser.new_page(viewport={"width": 1280, "height": 720})))
     assert bench.errors == [] and bench.hosts == {"127.0.0.1"}
 

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['MOST_OUTLINES', 'Counted', 'Counting']
 
-# %% ../../nbs/workbench/counting.ipynb #67ccf22b
+# %% ../../nbs/workbench/counting.ipynb #c9e91e00
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -19,9 +20,11 @@ from ..detection.regional import described_regions
 from ..errors import RetinError
 from ..images.overlays import outlined
 from ..images.pixels import Box, size_of
+from ..indexing.regions import region_index
 from ..learning.calibration import CERTAIN
 from ..results.detections import Detections
 from ..results.ranking import Ranking
+from ..signatures.protocol import Signature
 from .cards import Card
 from .exporting import Export, copying
 from .job import counted
@@ -46,7 +49,7 @@ class Counted(NamedTuple):
         rows = np.flatnonzero(self.pages == page)
         return rows[((self.boxes[rows, :2] < window[2:]) & (self.boxes[rows, 2:] > window[:2])).all(1)]
 
-# %% ../../nbs/workbench/counting.ipynb #400f8ba4
+# %% ../../nbs/workbench/counting.ipynb #f7469421
 MOST_OUTLINES = 1000  # in the viewer at once; more would be too small to see
 
 
@@ -143,13 +146,17 @@ class Counting(LearningJob):
         self.session.answer(classes.pop("", ()), classes=classes, complete=[self._place(entry, window)])
         self.answered(hold=True)
 
+    @cached_property
+    def _region_signature(self) -> Signature:
+        return region_index(self.collection.features).signature
+
     def pick(self, points: list[list[float]] | None) -> None:
         "Show the regions that the viewer's picture is indexed by, and light those under `points`; None hides them."
         self.overlay = self._picked = None
         if points is None or self.opened is None:
             return
         image, size = self.gallery.image(self.opened), self.scenes.size(self.opened)
-        signature = self.collection._regions.signature
+        signature = self._region_signature
         regions = self.kept(f"regions {self.opened}", lambda: described_regions(signature, image)[1].argmax(0))
         x, y = ((np.reshape(points, (-1, 2)) / size).clip(0, 0.9999) * size_of(regions)).astype(int).T
         self._picked = (np.bincount(regions[y, x], minlength=regions.max() + 1) % 2 > 0)[regions]

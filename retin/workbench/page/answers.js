@@ -24,14 +24,16 @@ export function clearAnswers(app, keys, hold) {
 // `word` is yes or no in a search. In a sorting it is a class, or null for none of them.
 export function answer(app, keys, word, hold) {
   if (app.view.job === "find") expect(app, keys, { said: word }, "answer", { word, hold });
-  if (app.view.job === "sort") expect(app, keys, { said: word ? "class" : "none", class: word }, "answer", { name: word, hold });
+  if (app.view.job === "sort")
+    expect(app, keys, { said: word ? "class" : "none", class: word }, "answer", { name: word, hold });
   if (app.view.job === "count") expect(app, keys, { said: "none" }, "answer", { hold });
 }
 
 export function confirmGuesses(app, keys, hold) {
   const guessed = app.cards().filter((card) => keys.includes(card.key) && "guess" in card);
   expect(app, keys, {}, "confirm", { hold });
-  for (const card of guessed) Object.assign(app.expected.get(card.key), { said: card.guess ? "class" : "none", class: card.guess });
+  for (const card of guessed)
+    Object.assign(app.expected.get(card.key), { said: card.guess ? "class" : "none", class: card.guess });
   app.draw();
 }
 

@@ -2,7 +2,8 @@
 import { colourOf } from "./answers.js";
 
 export class Brush {
-  #line = null; #sent = [];
+  #line = null;
+  #sent = [];
   width = 10; // in screen pixels
 
   constructor(app, stage) {
@@ -15,12 +16,18 @@ export class Brush {
 
   down(point) {
     const name = this.app.tool === "brush" ? this.app.activeClass : null;
-    this.#line = { entry: this.stage.viewer.entry, points: [point], width: Math.max(this.width / this.stage.scale, 1), name };
+    this.#line = {
+      entry: this.stage.viewer.entry,
+      points: [point],
+      width: Math.max(this.width / this.stage.scale, 1),
+      name,
+    };
   }
 
   move(point) {
     const last = this.#line?.points.at(-1);
-    if (last && Math.hypot(point[0] - last[0], point[1] - last[1]) * this.stage.scale >= 2) this.#line.points.push(point);
+    if (last && Math.hypot(point[0] - last[0], point[1] - last[1]) * this.stage.scale >= 2)
+      this.#line.points.push(point);
   }
 
   up() {
@@ -38,13 +45,24 @@ export class Brush {
     for (const line of [...this.#sent, this.#line].filter((one) => one?.entry === stage.viewer.entry)) {
       context.beginPath();
       for (const point of [line.points[0], ...line.points]) context.lineTo(...stage.onScreen(point));
-      [context.strokeStyle, context.lineWidth] = [line.name ? colourOf(app, line.name) : "#fff9", line.width * stage.scale * devicePixelRatio];
+      [context.strokeStyle, context.lineWidth] = [
+        line.name ? colourOf(app, line.name) : "#fff9",
+        line.width * stage.scale * devicePixelRatio,
+      ];
       context.stroke();
     }
     if (!stage.pointer || stage.tool !== this) return;
     context.beginPath();
-    context.arc(...stage.onScreen(stage.pointer), (Math.max(this.width, stage.scale) / 2) * devicePixelRatio, 0, 2 * Math.PI);
-    for (const [style, width] of [["#000", 3], ["#fff", 1.5]]) {
+    context.arc(
+      ...stage.onScreen(stage.pointer),
+      (Math.max(this.width, stage.scale) / 2) * devicePixelRatio,
+      0,
+      2 * Math.PI,
+    );
+    for (const [style, width] of [
+      ["#000", 3],
+      ["#fff", 1.5],
+    ]) {
       [context.strokeStyle, context.lineWidth] = [style, width];
       context.stroke();
     }

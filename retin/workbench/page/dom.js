@@ -21,7 +21,8 @@ function setProperties(element, properties) {
     if (name.startsWith("on")) element[name] = value ?? null;
     else if (name === "value") {
       const isBeingEdited = element.matches(":focus") && element.isEdited;
-      if (!isBeingEdited && (value !== before.value || element.matches("select, [type=range]"))) element.value = value ?? "";
+      if (!isBeingEdited && (value !== before.value || element.matches("select, [type=range]")))
+        element.value = value ?? "";
     } else if (value === before[name]) continue;
     else if (name === "checked") element.checked = Boolean(value);
     else if (value == null || (value === false && !name.startsWith("aria-"))) element.removeAttribute(name);
@@ -68,9 +69,20 @@ export function button(text, onclick, more = {}, style = "") {
   return h(`button${style}`, { type: "button", onclick, ...more }, text);
 }
 
-// A button whose second click, in a double click, does nothing.
-export function once(text, onclick, more = {}, style = "") {
-  return button(text, (event) => { event.stopPropagation(); if (event.detail < 2) onclick(); }, more, style);
+const DOUBLE_CLICK = 400; // milliseconds
+let lastClick = { timeStamp: -Infinity };
+
+// A button whose second click, in a double click, does nothing: not even if another button has taken its place.
+export function once(text, act, more = {}, style = "") {
+  const onclick = (event) => {
+    const isNear = Math.hypot(event.clientX - lastClick.clientX, event.clientY - lastClick.clientY) < 5;
+    const isSecond =
+      event.detail > 1 || (event.detail && isNear && event.timeStamp - lastClick.timeStamp < DOUBLE_CLICK);
+    lastClick = event;
+    event.stopPropagation();
+    if (!isSecond) act();
+  };
+  return button(text, onclick, more, style);
 }
 
 // A form whose fields reach `submit` only by Enter or by its button, never by losing the focus.

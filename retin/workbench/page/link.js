@@ -4,7 +4,11 @@ const PATIENCE = 6000; // milliseconds that a ping may go unanswered
 const PART = 4 * 2 ** 20; // bytes of an upload in one message
 
 export class Link {
-  #model; #replies = new Map(); #timer; #pinged = 0; #receive;
+  #model;
+  #replies = new Map();
+  #timer;
+  #pinged = 0;
+  #receive;
   number = 0;
   isLost = false;
 
@@ -13,7 +17,8 @@ export class Link {
     // Two views of one widget hear each other's replies, so each numbers its requests from a different start.
     this.number = Date.now() * 1000;
     this.#receive = (message, buffers) => {
-      const wasLost = this.isLost, reply = this.#replies.get(message.number);
+      const wasLost = this.isLost,
+        reply = this.#replies.get(message.number);
       [this.#pinged, this.isLost] = [0, false];
       this.#replies.delete(message.number);
       if (reply) reply({ ...message, bytes: buffers?.[0] });

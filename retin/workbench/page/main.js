@@ -7,12 +7,21 @@ import { Link } from "./link.js";
 import { Stage } from "./stage.js";
 import { toolsOf } from "./viewer.js";
 
-const NOTE_STAYS = 8000, NEXT_QUESTIONS = 600; // milliseconds
+const NOTE_STAYS = 8000,
+  NEXT_QUESTIONS = 600; // milliseconds
 
 class App {
-  view = null; opening = {}; afterthoughts = {}; progress = null; messages = new Set();
-  selected = new Set(); expected = new Map(); focused = {}; showsResult = true;
-  asked = 0; after = 0; // the numbers of the last action sent, and of the last that the view follows
+  view = null;
+  opening = {};
+  afterthoughts = {};
+  progress = null;
+  messages = new Set();
+  selected = new Set();
+  expected = new Map();
+  focused = {};
+  showsResult = true;
+  asked = 0;
+  after = 0; // the numbers of the last action sent, and of the last that the view follows
   #questionsTimer = 0;
 
   constructor(model) {
@@ -24,7 +33,10 @@ class App {
       const card = target.closest(".rt-card");
       if (card) this.focused[card.parentNode.dataset.grid] = card.dataset.key;
     });
-    this.root.addEventListener("pointerdown", ({ target }) => this.menu && !target.closest(".rt-menu, [data-menu], .rt-toast") && openMenu(this, null));
+    this.root.addEventListener(
+      "pointerdown",
+      ({ target }) => this.menu && !target.closest(".rt-menu, [data-menu], .rt-toast") && openMenu(this, null),
+    );
     this.ask("hello");
   }
 
@@ -55,7 +67,11 @@ class App {
   tell(text, isError = false, stays = isError) {
     const message = { text, isError, number: performance.now() };
     this.messages = new Set([...[...this.messages].filter((other) => other.text !== text).slice(-3), message]);
-    if (!stays) setTimeout(() => { this.messages.delete(message); this.draw(); }, NOTE_STAYS);
+    if (!stays)
+      setTimeout(() => {
+        this.messages.delete(message);
+        this.draw();
+      }, NOTE_STAYS);
     this.draw();
   }
 
@@ -64,7 +80,7 @@ class App {
     if (afterthoughts) [this.afterthoughts, this.progress] = [afterthoughts, null];
     if (opening) this.opening = opening;
     if (progress) this.progress = progress;
-    if (error) [this.after, this.progress] = [this.asked, null], this.tell(error, true);
+    if (error) (([this.after, this.progress] = [this.asked, null]), this.tell(error, true));
     this.draw();
     if (view && after >= this.asked) this.#settle();
   }
@@ -81,32 +97,46 @@ class App {
 
   // Once every action has been shown: put the focus where it was promised, and move on from a batch that is all answered.
   #settle() {
-    if (this.focusAfter) (this.root.querySelector(this.focusAfter) ?? this.root.querySelector(".rt-results .rt-card"))?.focus();
+    if (this.focusAfter)
+      (this.root.querySelector(this.focusAfter) ?? this.root.querySelector(".rt-results .rt-card"))?.focus();
     this.focusAfter = null;
     const isDone = () => {
-      const batch = this.view.questions ?? (this.view.tab === "questions" && !this.view.text && !this.view.viewer ? this.view.cards : []);
+      const batch =
+        this.view.questions ??
+        (this.view.tab === "questions" && !this.view.text && !this.view.viewer ? this.view.cards : []);
       return batch.length > 0 && batch.every((card) => current(this, card).said);
     };
     clearTimeout(this.#questionsTimer);
-    this.#questionsTimer = isDone() && setTimeout(() => { this.#questionsTimer = 0; isDone() ? this.ask("ask") : this.draw(); }, NEXT_QUESTIONS);
+    this.#questionsTimer =
+      isDone() &&
+      setTimeout(() => {
+        this.#questionsTimer = 0;
+        isDone() ? this.ask("ask") : this.draw();
+      }, NEXT_QUESTIONS);
     this.draw();
   }
 
   draw() {
-    const { root } = this, focus = root.contains(document.activeElement) && document.activeElement;
-    const grid = focus && focus.closest("[data-grid]"), place = grid && [...grid.querySelectorAll(".rt-card")].indexOf(focus.closest(".rt-card"));
+    const { root } = this,
+      focus = root.contains(document.activeElement) && document.activeElement;
+    const grid = focus && focus.closest("[data-grid]"),
+      place = grid && [...grid.querySelectorAll(".rt-card")].indexOf(focus.closest(".rt-card"));
     this.stage.show(this.view?.viewer, this.view?.epoch);
     patch(root, frame(this));
     root.ariaBusy = this.asked > this.after || Boolean(this.typing || this.#questionsTimer);
     if (!focus || document.activeElement === focus) return;
     const cards = grid ? [...root.querySelectorAll(`[data-grid=${grid.dataset.grid}] .rt-card`)] : [];
-    const heir = focus.isConnected && !focus.disabled ? focus : (cards[Math.min(place, cards.length - 1)] ?? root.querySelector(".rt-canvas") ?? root);
+    const heir =
+      focus.isConnected && !focus.disabled
+        ? focus
+        : (cards[Math.min(place, cards.length - 1)] ?? root.querySelector(".rt-canvas") ?? root);
     heir.focus({ preventScroll: true });
   }
 }
 
 function render({ model, el }) {
-  const app = new App(model), shield = (event) => app.root.contains(event.target) && shieldFromJupyter(app.root, event);
+  const app = new App(model),
+    shield = (event) => app.root.contains(event.target) && shieldFromJupyter(app.root, event);
   window.addEventListener("keydown", shield, true);
   el.append(app.root);
   if (document.body.dataset.voila) setTimeout(() => app.root.focus());

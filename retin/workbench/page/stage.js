@@ -7,21 +7,43 @@ const CLOSEST = 48; // screen pixels to one of the picture's
 const MOST_CLASS_TILES = 48; // on the screen; each takes up to half a second to classify
 
 export class Stage {
-  #frame = 0; #pan = null; #overlay = {};
+  #frame = 0;
+  #pan = null;
+  #overlay = {};
 
   constructor(app) {
     Object.assign(this, { app, boxes: new Boxes(app, this), brush: new Brush(app, this), pointer: null });
-    const canvas = (this.canvas = Object.assign(document.createElement("canvas"), { className: "rt-canvas", tabIndex: 0, ariaLabel: "Picture" }));
-    canvas.addEventListener("wheel", (event) => {
-      event.preventDefault();
-      this.zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : event.ctrlKey ? 0.01 : 0.002)), this.pointOf(event));
-    }, { passive: false });
+    const canvas = (this.canvas = Object.assign(document.createElement("canvas"), {
+      className: "rt-canvas",
+      tabIndex: 0,
+      ariaLabel: "Picture",
+    }));
+    canvas.addEventListener(
+      "wheel",
+      (event) => {
+        event.preventDefault();
+        this.zoom(
+          Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : event.ctrlKey ? 0.01 : 0.002)),
+          this.pointOf(event),
+        );
+      },
+      { passive: false },
+    );
     canvas.onpointerdown = (event) => this.#down(event);
     canvas.onpointermove = (event) => this.#move(event);
     canvas.onpointerup = canvas.onpointercancel = (event) => this.#up(event);
-    canvas.onpointerleave = () => { this.pointer = null; this.redraw(); };
-    canvas.oncontextmenu = (event) => { event.preventDefault(); event.stopPropagation(); };
-    new ResizeObserver(() => { this.wanted ??= this.fitted; this.redraw(); }).observe(canvas);
+    canvas.onpointerleave = () => {
+      this.pointer = null;
+      this.redraw();
+    };
+    canvas.oncontextmenu = (event) => {
+      event.preventDefault();
+      event.stopPropagation();
+    };
+    new ResizeObserver(() => {
+      this.wanted ??= this.fitted;
+      this.redraw();
+    }).observe(canvas);
   }
 
   get tool() {
@@ -30,7 +52,8 @@ export class Stage {
 
   show(viewer, epoch) {
     const [place, page] = [viewer && `${epoch} ${viewer.entry}`, viewer && `${epoch} ${viewer.page}`];
-    if (viewer && page !== this.page) this.tiles = new Tiles(this.app.link, viewer.page, viewer.size, () => this.redraw());
+    if (viewer && page !== this.page)
+      this.tiles = new Tiles(this.app.link, viewer.page, viewer.size, () => this.redraw());
     if (place !== this.place) [this.wanted, this.boxes.chosen, this.boxes.points] = [viewer?.window, null, []];
     Object.assign(this, { viewer, place, page });
     this.redraw();
@@ -42,7 +65,8 @@ export class Stage {
 
   // A tile is shown with some of its surroundings.
   fit(window) {
-    const whole = [0, 0, ...this.viewer.size], box = window?.[2] ? window : whole;
+    const whole = [0, 0, ...this.viewer.size],
+      box = window?.[2] ? window : whole;
     this.wanted = null;
     this.fitted = box; // until the user pans or zooms, it follows the canvas's size
     this.scale = Math.max(this.#scaleFor(box) / 1.5, this.#scaleFor(whole));
@@ -60,7 +84,9 @@ export class Stage {
 
   pointOf(event) {
     const { left, top, width, height } = this.canvas.getBoundingClientRect();
-    return [event.clientX - left - width / 2, event.clientY - top - height / 2].map((offset, axis) => this.centre[axis] + offset / this.scale);
+    return [event.clientX - left - width / 2, event.clientY - top - height / 2].map(
+      (offset, axis) => this.centre[axis] + offset / this.scale,
+    );
   }
 
   inside(box) {
@@ -76,7 +102,9 @@ export class Stage {
   // From the picture's pixels to the canvas's, for a point or a box.
   onScreen(values) {
     const middle = [this.canvas.width / 2, this.canvas.height / 2];
-    return values.map((value, place) => middle[place % 2] + (value - this.centre[place % 2]) * this.scale * devicePixelRatio);
+    return values.map(
+      (value, place) => middle[place % 2] + (value - this.centre[place % 2]) * this.scale * devicePixelRatio,
+    );
   }
 
   #down(event) {
@@ -89,7 +117,8 @@ export class Stage {
 
   #move(event) {
     if (!this.scale) return;
-    if (this.#pan) this.centre = this.inside(this.pointOf(event).map((value, axis) => this.centre[axis] + this.#pan[axis] - value));
+    if (this.#pan)
+      this.centre = this.inside(this.pointOf(event).map((value, axis) => this.centre[axis] + this.#pan[axis] - value));
     else this.tool?.move(this.pointOf(event));
     this.pointer = this.pointOf(event);
     this.redraw();
@@ -109,21 +138,27 @@ export class Stage {
   }
 
   #drawOverlay(context, { src, window }) {
-    if (this.#overlay.address !== src) this.#overlay = Object.assign(new Image(), { src, address: src, onload: () => this.redraw() });
+    if (this.#overlay.address !== src)
+      this.#overlay = Object.assign(new Image(), { src, address: src, onload: () => this.redraw() });
     const [x0, y0, x1, y1] = this.onScreen(window);
     context.drawImage(this.#overlay, x0, y0, x1 - x0, y1 - y0);
   }
 
   #draw() {
-    const { app, canvas, tiles, viewer } = this, context = canvas.getContext("2d");
-    [canvas.width, canvas.height] = [canvas.clientWidth, canvas.clientHeight].map((length) => Math.round(length * devicePixelRatio));
+    const { app, canvas, tiles, viewer } = this,
+      context = canvas.getContext("2d");
+    [canvas.width, canvas.height] = [canvas.clientWidth, canvas.clientHeight].map((length) =>
+      Math.round(length * devicePixelRatio),
+    );
     if (this.wanted) this.fit(this.wanted);
-    const level = Math.min(Math.max(Math.floor(-Math.log2(this.scale * devicePixelRatio)), 0), tiles.top), window = this.window;
+    const level = Math.min(Math.max(Math.floor(-Math.log2(this.scale * devicePixelRatio)), 0), tiles.top),
+      window = this.window;
     const layer = (name, version, places) => tiles.draw(context, (box) => this.onScreen(box), name, version, places);
     context.imageSmoothingEnabled = this.scale < 4; // closer than that, single pixels are what is wanted
     context.imageSmoothingQuality = "high";
     tiles.begin();
-    let isReady = layer("picture", 0, tiles.within(level, window)), hint = tiles.error;
+    let isReady = layer("picture", 0, tiles.within(level, window)),
+      hint = tiles.error;
     if (isReady) tiles.want("picture", 0, [tiles.top, 0, 0]); // to stand in for whatever comes into view next
     if (viewer.overlay) this.#drawOverlay(context, viewer.overlay);
     if (app.view.job === "paint") {

@@ -29,23 +29,40 @@ export function closeViewer(app) {
 }
 
 function boxBar(app) {
-  const { boxes } = app.stage, one = boxes.chosenObject;
+  const { boxes } = app.stage,
+    one = boxes.chosenObject;
   if (app.tool === "regions") {
-    const add = () => { app.ask("add_picked", { name: app.activeClass }); chooseTool(app, "box"); };
-    return [h("span.faint.grow", {}, "Click the regions that make up one object."), button("Add this object", add, { disabled: !boxes.points.length }, ".main")];
+    const add = () => {
+      app.ask("add_picked", { name: app.activeClass });
+      chooseTool(app, "box");
+    };
+    return [
+      h("span.faint.grow", {}, "Click the regions that make up one object."),
+      button("Add this object", add, { disabled: !boxes.points.length }, ".main"),
+    ];
   }
   if (!one) {
     const complete = () => app.ask("complete", { entry: app.view.viewer.entry, window: app.stage.window });
     return [
       h("span.faint.grow", {}, "Drag to draw a box. Click one to correct it."),
-      button("All in view are right", complete, { disabled: !app.view.objects, title: "Confirm every box in view, and say that none is missing" }),
+      button("All in view are right", complete, {
+        disabled: !app.view.objects,
+        title: "Confirm every box in view, and say that none is missing",
+      }),
     ];
   }
-  const what = { own: `Your ${one.class}`, found: `Found: ${one.class}`, rejected: "Rejected", complete: "An area in which all are boxed" }[one.state];
+  const what = {
+    own: `Your ${one.class}`,
+    found: `Found: ${one.class}`,
+    rejected: "Rejected",
+    complete: "An area in which all are boxed",
+  }[one.state];
   return [
     h("span.grow", {}, `${what} · ${one.box.join(", ")}`),
-    ["found", "rejected"].includes(one.state) && button("Right", () => boxes.confirm(one.state === "found" ? one.class : app.activeClass), { title: "Y" }, ".yes"),
-    ["found", "own"].includes(one.state) && button("Reject", () => boxes.reject(), { title: "N: it is not one" }, ".no"),
+    ["found", "rejected"].includes(one.state) &&
+      button("Right", () => boxes.confirm(one.state === "found" ? one.class : app.activeClass), { title: "Y" }, ".yes"),
+    ["found", "own"].includes(one.state) &&
+      button("Reject", () => boxes.reject(), { title: "N: it is not one" }, ".no"),
     one.state !== "found" && button("Delete", () => boxes.remove(), { title: "Delete: withdraw this answer" }),
   ];
 }
@@ -53,7 +70,18 @@ function boxBar(app) {
 function brushBar(app) {
   const { brush } = app.stage;
   return [
-    h("label.row", {}, "Size", h("input", { type: "range", min: 1, max: 80, value: brush.width, oninput: (event) => (brush.width = Number(event.target.value)) })),
+    h(
+      "label.row",
+      {},
+      "Size",
+      h("input", {
+        type: "range",
+        min: 1,
+        max: 80,
+        value: brush.width,
+        oninput: (event) => (brush.width = Number(event.target.value)),
+      }),
+    ),
     h("span.faint.grow", {}, app.stage.hint || "Scroll to zoom. Shift-drag or right-drag to pan."),
   ];
 }
@@ -63,9 +91,15 @@ function pictureBar(app, card) {
     const isOn = card.overlay?.name === name;
     return button(text, () => app.ask("explain", { layer: isOn ? "" : name }), { "aria-pressed": isOn });
   };
-  const hint = card.overlay ? "Red speaks for a match, and blue against." : [card.measures, card.note].filter(Boolean).join(" · ");
+  const hint = card.overlay
+    ? "Red speaks for a match, and blue against."
+    : [card.measures, card.note].filter(Boolean).join(" · ");
   return [
-    app.view.job === "find" && app.view.matches !== null && [layer("why", "Why this one?"), app.view.is_tiled && layer("scores", "Scores of the scan")],
+    app.view.job === "find" &&
+      app.view.matches !== null && [
+        layer("why", "Why this one?"),
+        app.view.is_tiled && layer("scores", "Scores of the scan"),
+      ],
     h("span.faint.grow", {}, app.stage.hint || hint),
     app.view.job === "find" && "chance" in card && h("span", {}, percent(card.chance)),
     h("div.answer", {}, answerButtons(app, card, true)),
@@ -73,22 +107,46 @@ function pictureBar(app, card) {
 }
 
 export function viewer(app) {
-  const { view, stage } = app, card = current(app, view.viewer), tools = Object.entries(toolsOf(view));
+  const { view, stage } = app,
+    card = current(app, view.viewer),
+    tools = Object.entries(toolsOf(view));
   const overlays = { count: "Show boxes", paint: "Show map" }[view.job];
-  const showResult = () => { app.showsResult = !app.showsResult; app.draw(); };
+  const showResult = () => {
+    app.showsResult = !app.showsResult;
+    app.draw();
+  };
   return [
-    h("div.bar", { key: "viewer" },
+    h(
+      "div.bar",
+      { key: "viewer" },
       button("← Back", () => closeViewer(app), { title: "Esc" }),
-      h("strong.name", { title: card.name }, h("bdi", {}, card.name)), h("span.faint.place", {}, card.part),
-      tools.length > 0 && h("div.segments", {}, tools.map(([tool, text]) => button(text, () => chooseTool(app, tool), { key: tool, "aria-pressed": app.tool === tool }))),
+      h("strong.name", { title: card.name }, h("bdi", {}, card.name)),
+      h("span.faint.place", {}, card.part),
+      tools.length > 0 &&
+        h(
+          "div.segments",
+          {},
+          tools.map(([tool, text]) =>
+            button(text, () => chooseTool(app, tool), { key: tool, "aria-pressed": app.tool === tool }),
+          ),
+        ),
       overlays && button(overlays, showResult, { "aria-pressed": app.showsResult, title: "Show or hide (H)" }),
       button("‹", () => step(app, -1), { "aria-label": "Previous picture" }, ".small"),
-      button("›", () => step(app, 1), { "aria-label": "Next picture" }, ".small")),
+      button("›", () => step(app, 1), { "aria-label": "Next picture" }, ".small"),
+    ),
     h("div.stage", {}, stage.canvas),
-    h("div.bar.footer", { key: "viewer" },
+    h(
+      "div.bar.footer",
+      { key: "viewer" },
       view.job === "count" ? boxBar(app) : view.job === "paint" ? brushBar(app) : pictureBar(app, card),
       button("−", () => stage.zoom(1 / 2), { "aria-label": "Zoom out" }, ".small"),
-      button(percent(stage.scale ?? 1), () => stage.fit(), { "aria-label": "Fit", title: "Fit the whole picture (F)" }, ".zoom"),
-      button("+", () => stage.zoom(2), { "aria-label": "Zoom in" }, ".small")),
+      button(
+        percent(stage.scale ?? 1),
+        () => stage.fit(),
+        { "aria-label": "Fit", title: "Fit the whole picture (F)" },
+        ".zoom",
+      ),
+      button("+", () => stage.zoom(2), { "aria-label": "Zoom in" }, ".small"),
+    ),
   ];
 }
