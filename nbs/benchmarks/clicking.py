@@ -50,19 +50,29 @@ def on_a_new_folder(bench):
         yield "a new folder of 10,000: from the command to its first pictures", [(None, now() - start)]
         expect(bench.cards.first).to_be_visible()
         yield "and until it is indexed", [(None, now() - start)]
-        bench.do(bench.cards.first.press, "y")
-        bench.key("r")
-        yield (
-            "an answer in a search of those",
-            [timed(bench, bench.cards.nth(n).press, "yn"[n % 2]) for n in range(1, 21)],
-        )
-        bench.tab("Sort")
-        for name in "abc":
-            bench.enter("New class", name)
-        yield (
-            "an answer in a sorting of them",
-            [timed(bench, bench.cards.nth(n).press, str(n % 3 + 1)) for n in range(17)],
-        )
+        yield from answering(bench, "10,000")
+
+
+def on_a_thousand(bench):
+    with explore(crops(1000), retin.index(crops(1000), store=fresh()).store) as (_, address):
+        bench.visit(address)
+        yield from answering(bench, "1,000")
+
+
+def answering(bench, size):
+    def answers(keys, places):
+        return [timed(bench, bench.cards.nth(n).press, keys[n % len(keys)]) for n in places]
+
+    bench.do(bench.cards.first.press, "y")
+    bench.key("r")
+    yield f"an answer in a search of {size}", answers("yn", range(1, 21))
+    bench.tab("Sort")
+    for name in "abc":
+        bench.enter("New class", name)
+    yield f"the answer that starts a sorting of {size}", answers("12", range(2))[1:]
+    yield "each answer to a question after that", answers("123", range(2, 17))
+    bench.tab("All")
+    yield "an answer about any other picture", answers("123", range(3))
 
 
 def boxing(bench):
@@ -114,7 +124,13 @@ def zooming(bench):
 with sync_playwright() as playwright:
     flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     browser, rows = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags), []
-    for job in [globals()[name] for name in sys.argv[1:]] or (on_a_new_folder, boxing, painting, zooming):
+    for job in [globals()[name] for name in sys.argv[1:]] or (
+        on_a_new_folder,
+        on_a_thousand,
+        boxing,
+        painting,
+        zooming,
+    ):
         bench = Bench(browser.new_page(viewport={"width": 1280, "height": 720}))
         bench.page.unroute_all()  # watching each request would slow it
         bench.page.set_default_timeout(900_000)

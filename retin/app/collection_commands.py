@@ -200,7 +200,7 @@ def duplicates(
         emit([*(place(member) + f"\t{note}" * explains for member, note in zip(group, group.notes)), ""])
     say(f"{len(groups):,} groups" + ("; they hold look-alikes too, so look before you delete" if near or other else ""))
 
-# %% ../../nbs/app/collection_commands.ipynb #f6cf4437
+# %% ../../nbs/app/collection_commands.ipynb #23b12931
 @commands.command()
 def explore(
     folder: Annotated[Path | None, Argument(help="The folder of images; by default the sample.")] = None,
@@ -210,6 +210,8 @@ def explore(
     browser: Annotated[bool, Option(help="Open a browser.")] = True,
 ) -> None:
     "Open the workbench in a browser."
+    # Voilà imports jsonschema, whose optional check of IRIs takes over a second to load, and is never used here.
+    sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
     from retin.app.serving import serve
 
     serve(folder or retin.sample(), store, port, browser, refresh)

@@ -6,10 +6,10 @@
 __all__ = ['LARGEST_PILE', 'HUB_PRONE', 'SECOND_OPINION', 'WORDS_SHARED', 'LABEL_NOISE', 'SUSPECT_NOISE', 'SUSPECT_LEAD',
            'Sorting', 'Pile', 'doubts']
 
-# %% ../../nbs/learning/piles.ipynb #4ab91c6d
+# %% ../../nbs/learning/piles.ipynb #df1deeb2
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from .kernels import Gaussian
 from .learners import Learner, refinement
 from .links import neighbours
 
-# %% ../../nbs/learning/piles.ipynb #fa58f4e7
+# %% ../../nbs/learning/piles.ipynb #6e8a546b
 LARGEST_PILE = 4000  # its kernel takes 64 MB
 HUB_PRONE = 1024  # in longer vectors, those near the mean are everyone's neighbour unless the mean is taken away
 SECOND_OPINION = 0.5  # its weight
@@ -44,6 +44,7 @@ class Pile:
         self, vectors: np.ndarray, likeness: Gaussian, with_graph: bool = True, windows: np.ndarray | None = None
     ) -> None:
         self.vectors, self.likeness, rows = vectors, likeness, vectors
+        self.kept: dict[str, Any] = {}  # by its users: what they work out from the pile, whatever the answers
         if vectors.shape[1] > HUB_PRONE:
             rows = unit(vectors - vectors.mean(0))
             likeness = Gaussian.fitted(likeness.distance, rows[:: len(rows) // 100 + 1])

@@ -30,7 +30,7 @@ def area_text(area: Area) -> str:
     size = f"{area.m2:,.0f} m²" if area.m2 is not None else f"{area.um2:,.0f} µm²" if area.um2 is not None else ""
     return f"{area.share:.1%} · {size or f'{area.pixels:,} px'}"
 
-# %% ../../nbs/workbench/painting.ipynb #ecec4dce
+# %% ../../nbs/workbench/painting.ipynb #842b8432
 WASH = 110  # the opacity of the class map, of 255; its borders are solid
 MEASURED_AT_ONCE = 2**22  # pixels; a larger picture's areas would hold up the next stroke
 
@@ -101,9 +101,9 @@ class Painting(LearningJob):
         elif maps is not None:
             step = -(-(box[2] - box[0]) // size[0])
             labels = maps.labels(key_of(self.gallery, page), box)[::step, ::step]
-            tile = np.zeros((*labels.shape, 4), np.uint8)
-            for number, name in maps.legend.items():
-                tile[labels == number] = *colours[name], WASH
+            palette = np.zeros((max(maps.legend) + 1, 4), np.uint8)
+            palette[list(maps.legend)] = [(*colours[name], WASH) for name in maps.legend.values()]
+            tile = palette.take(labels, 0)
             tile[borders(labels), 3] = 255
         return encoded(tile, "PNG")
 
