@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-PATIENCE = int(os.environ.get("RETIN_PATIENCE", 120_000))  # milliseconds; the first run compiles
+PATIENCE = 120_000  # milliseconds; the first run compiles
 expect.set_options(timeout=PATIENCE)
 
 

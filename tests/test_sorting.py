@@ -225,6 +225,18 @@ def test_covering_the_reddest_part_lowers_the_score_most(photos, cups, tmp_path)
     assert np.mean(on_the_cup) > 0.8 and np.mean(lowered) > 0.8
 
 
+def test_a_large_sorting_reuses_its_pile_and_agrees_with_its_model(monkeypatch):
+    monkeypatch.setattr("retin.collection.sorting.LARGEST_PILE", 100)
+    photos = blobs(400, 4)
+    session = photos.session()
+    for _ in range(3):
+        for path in session.suggest(4):
+            session.assign({path.parent.name: path})
+        classes, applied = session.classes(), session.model().apply(photos)
+        for name, hits in classes.items():
+            assert set(hits.paths) == set(applied[name].paths)
+
+
 def test_the_whole_journey_from_a_shell(command, folder):
     def give(lines, *more):
         answers = [word for line in lines for word in ("--class", f"{Path(line).parent.name}={line}")]

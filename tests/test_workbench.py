@@ -17,7 +17,8 @@ from retin.workbench.widget import printable
 
 
 @pytest.fixture
-def state(folder):
+def state(folder, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     return WorkbenchState(retin.index(folder, "paper"))
 
 
@@ -154,6 +155,15 @@ def test_moving_across_disks(state, folder, tmp_path, monkeypatch):
     assert not (folder / "cat/0.jpg").exists()
 
 
+def test_a_copy_of_a_folder_does_not_inherit_its_moves(state, folder, tmp_path):
+    state.act("choose_job", job="review")
+    state.act("show", tab="unusual")
+    state.act("move_away", keys=keys(state, "cat/0.jpg"), folder=str(tmp_path / "aside"))
+    copy = WorkbenchState(retin.index(shutil.copytree(folder, tmp_path / "copy")))
+    copy.act("choose_job", job="review")
+    assert state.view()["can_undo"] and not copy.view()["can_undo"]
+
+
 def test_a_click_from_before_a_change_of_job_does_nothing(state):
     epoch = state.view()["epoch"]
     state.act("start", name="another")
@@ -216,4 +226,9 @@ def test_own_vectors_and_odd_names_can_be_shown(folder):
     state.act("open", entry=0)
     assert state.view()["viewer"]["size"] == Image.open(odd).size and str(state.view()).encode()
     state.act("open", entry=2)
-    assert state.view()["viewer"] is None or "gone.jpg" in state.view()["problem"]
+    assert (view := state.view())["viewer"] is None and "gone.jpg" in view["problem"]
+    state.act("choose_job", job="review")
+    assert "whole images" in state.view()["problem"]
+    state.act("show", tab="unusual")
+    with pytest.raises(RetinError, match="changed or gone"):
+        state.act("move_away", keys=["2"], folder=str(folder / "aside"))

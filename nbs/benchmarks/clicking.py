@@ -27,7 +27,8 @@ STOPWATCH = """(isDrawn) => {
     if (isDrawn) do await frame(); while (root.querySelector("canvas").dataset.ready !== "true");
     return [(first - timeStamp) / 1000, (performance.now() - timeStamp) / 1000];
   };
-  window.timing = new Promise((done) => addEventListener(isDrawn ? "pointerup" : "keydown", (event) => done(start(event)), { once: true, capture: true }));
+  const [kind, options] = [isDrawn ? "pointerup" : "keydown", { once: true, capture: true }];
+  window.timing = new Promise((done) => addEventListener(kind, (event) => done(start(event)), options));
 }"""
 
 

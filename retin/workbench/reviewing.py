@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['file_size', 'Reviewing']
 
-# %% ../../nbs/workbench/reviewing.ipynb #380c79c6
+# %% ../../nbs/workbench/reviewing.ipynb #60b1c8b8
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -15,14 +15,13 @@ import numpy as np
 
 from ..errors import RetinError
 from ..results.exports import write_csv
-from ..results.moving import Moves, backwards, move, planned
+from ..results.moving import backwards, history, keep_history, move, planned
 from ..results.ranking import Ranking
 from .cards import Card, part_of
 from .exporting import Export, copying, named_folder
 from .job import Job, counted
-from .preferences import keep, recalled
 
-# %% ../../nbs/workbench/reviewing.ipynb #32498394
+# %% ../../nbs/workbench/reviewing.ipynb #d10ce011
 def file_size(path: Path) -> str:
     with suppress(OSError):
         size = path.stat().st_size
@@ -112,13 +111,6 @@ class Reviewing(Job):
         self._select(keys)
         return super().export(kind, folder)
 
-    def _history(self) -> list[Moves]:
-        stored = recalled(self.gallery.store, "moves") or []
-        return [[(Path(source), Path(target)) for source, target in moves] for moves in stored]
-
-    def _keep_history(self, history: list[Moves]) -> None:
-        keep(self.gallery.store, "moves", [[list(map(str, pair)) for pair in moves] for moves in history])
-
     def move_away(self, keys: list[str], folder: str) -> dict[str, Any]:
         self._select(keys)
         for entry in self.selected:
@@ -127,19 +119,19 @@ class Reviewing(Job):
             if self.gallery.stamp_now(entry) is None:
                 raise RetinError(f"{self.gallery.caption(entry)!r} has changed or gone; reload the page")
         moves = planned(map(self.gallery.listing.path, self.selected), target := named_folder(folder))
-        self._keep_history([*self._history(), moves])
+        keep_history(self.collection.folder, [*history(self.collection.folder), moves])
         self.has_moved = True
         move(moves)
         return {"note": f"Moved {counted(len(moves), 'file')} to {target}. Undo brings them back."}
 
     def undo(self) -> dict[str, Any]:
-        if not (history := self._history()):
+        if not (every := history(self.collection.folder)):
             raise RetinError("no files have been moved")
         self.has_moved = True
-        move(moves := backwards(history[-1]))
-        self._keep_history(history[:-1])
+        move(moves := backwards(every[-1]))
+        keep_history(self.collection.folder, every[:-1])
         return {"note": f"Moved {counted(len(moves), 'file')} back."}
 
     def view(self) -> dict[str, Any]:
         suggested = sum(finding["is_suggested"] for finding in self.findings.values())
-        return super().view() | {"can_undo": bool(self._history()), "suggested": suggested}
+        return super().view() | {"can_undo": bool(history(self.collection.folder)), "suggested": suggested}
