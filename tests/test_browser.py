@@ -145,6 +145,8 @@ def test_finding(bench, pictures):
             build_opener(ProxyHandler({})).open(f"{address.partition('?')[0]}api/kernels/{kernel}")
         bench.page.set_viewport_size({"width": 400, "height": 900})
         bench.page.emulate_media(color_scheme="dark")
+        if os.environ.get("RETIN_FIREFOX"):  # whose driver cannot pretend that the system is dark
+            bench.visit(address + "&theme=dark")
         assert bench.root.evaluate("root => root.scrollWidth <= root.clientWidth && root.clientWidth <= 400")
         assert bench.root.evaluate("root => getComputedStyle(root).backgroundColor") != "rgb(255, 255, 255)"
         server.terminate()
