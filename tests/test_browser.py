@@ -135,6 +135,7 @@ def test_finding(bench, pictures):
         expect(bench.root.get_by_role("alert")).to_contain_text("Cannot read 'CREDITS.txt'")
         bench.tab("Your answers")
         bench.shoot("answers")
+        expect(bench.questions.get_by_role("button", name="Yes")).to_have_count(6)
         bench.press("Remove", bench.cards.filter(has_text="Your own picture"))
         assert bench.summary.inner_text() == after
 

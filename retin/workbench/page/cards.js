@@ -44,7 +44,7 @@ export function classTag(app, card) {
 
 export function answerButtons(app, card, hold, more = {}) {
   const pressed = (word) => ({ "aria-pressed": card.said === word, ...more });
-  if (app.view.tab === "answers" && !app.view.viewer) {
+  if (card.is_answer) {
     const flips = app.view.job === "find" && ["yes", "no"].includes(card.said);
     return [
       flips
