@@ -24,7 +24,7 @@ from .cards import Card, card_of
 from .job import PAGE, Job
 from .preferences import Preferences
 
-# %% ../../nbs/workbench/learning.ipynb #a93702b9
+# %% ../../nbs/workbench/learning.ipynb #1806553e
 WORDS = {
     Answer.YES: "yes",
     Answer.NO: "no",
@@ -190,7 +190,7 @@ class LearningJob(Job):
         if not (len(items) and isinstance(items[0], Label)):
             return super().cards(items)
         standing = {self.key(label): label for label in self.session.standing}
-        cards = [card_of(label.example) | {"key": self.key(label), "is_answer": True} for label in items]
+        cards: list[Card] = [card_of(label.example) | {"key": self.key(label), "is_answer": True} for label in items]
         for card, label in zip(cards, items):
             card |= said(standing.get(card["key"]))
             if label.stroke:
