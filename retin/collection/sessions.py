@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Session']
 
-# %% ../../nbs/collection/sessions.ipynb #75afbc87
+# %% ../../nbs/collection/sessions.ipynb #f521ee02
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
@@ -31,14 +31,14 @@ from ..learning.intervals import to_check
 from ..metrics import iou
 from ..models.model import Model
 from ..results.classes import Classes
-from ..results.ranking import Hit, Ranking
+from ..results.ranking import Hit, Ranking, check_cut
 
 if TYPE_CHECKING:
     from retin.indexing.scenes import Scenes
     from retin.results.detections import Detections
     from retin.results.maps import Maps
 
-# %% ../../nbs/collection/sessions.ipynb #b3c8e0c2
+# %% ../../nbs/collection/sessions.ipynb #5c299a37
 class Session:
     "A search or a sorting that is refined by answers; make one with `Collection.session`."
 
@@ -295,8 +295,7 @@ class Session:
 
     def estimate(self, margin: float = 0.1, cut: float = 0.5) -> Estimate:
         "How good the classes, or the pictures likelier than `cut`, are; its `checks` narrow it to within `margin`."
-        if isinstance(cut, bool) or not 0 <= cut <= 1:
-            raise RetinError(f"the cut is a probability, such as 0.8; got {cut!r}")
+        check_cut(cut)
         gallery, standing = self._gallery, self._answers.standing.values()
         told = [x for x in standing if x.answer not in (Answer.SKIPPED, Answer.COMPLETE)]
         originals, rng = gallery.originals[self._entries], np.random.default_rng([gallery.settings.seed, len(standing)])

@@ -31,12 +31,22 @@ PAGE = 40  # cards
 def counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
-# %% ../../nbs/workbench/job.ipynb #518f41ef
+# %% ../../nbs/workbench/job.ipynb #cc089160
 class Job:
     "A list of cards under some tabs, and perhaps one picture in the viewer."
 
     name: ClassVar[str]
-    ACTIONS: ClassVar[tuple[str, ...]] = ("show", "turn", "filter", "release", "open", "close", "keys", "export")
+    ACTIONS: ClassVar[tuple[str, ...]] = (
+        "show",
+        "turn",
+        "filter",
+        "release",
+        "open",
+        "close",
+        "keys",
+        "export",
+        "retry",
+    )
 
     def __init__(self, collection: Collection) -> None:
         self.collection, self.gallery, self.scenes = collection, collection.gallery, Scenes(collection.features)
@@ -72,6 +82,9 @@ class Job:
             except (RetinError, Stopped) as error:
                 self._kept[what], self.problem = None, str(error) or "Stopped before it was done."
         return self._kept[what]
+
+    def retry(self) -> None:
+        self.changed()
 
     def hit(self, entry: int) -> Hit:
         return Ranking.listing(self.gallery, [entry])[0]

@@ -21,7 +21,7 @@ from .cards import Card, part_of
 from .exporting import Export, copying, named_folder
 from .job import Job, counted
 
-# %% ../../nbs/workbench/reviewing.ipynb #d10ce011
+# %% ../../nbs/workbench/reviewing.ipynb #8471904a
 def file_size(path: Path) -> str:
     with suppress(OSError):
         size = path.stat().st_size
@@ -33,7 +33,7 @@ class Reviewing(Job):
     "Look through duplicates, the least typical pictures and doubtful labels."
 
     name = "review"
-    ACTIONS: ClassVar[tuple[str, ...]] = (*Job.ACTIONS, "suggested", "move_away", "undo", "retry")
+    ACTIONS: ClassVar[tuple[str, ...]] = (*Job.ACTIONS, "suggested", "move_away", "undo")
     selected: Sequence[int] = ()
     has_moved = False  # so the folder must be read again
 
@@ -74,9 +74,6 @@ class Reviewing(Job):
         super().show(tab)
         if self.problem:
             self.changed()
-
-    def retry(self) -> None:
-        self.changed()
 
     def remarks(self, entry: int) -> Card:
         width, height = self.gallery.listing.entries["size"][entry].tolist()

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['JOBS', 'FIRST_NAMES', 'jobs_that_fit', 'WorkbenchState']
 
-# %% ../../nbs/workbench/state.ipynb #5c40f189
+# %% ../../nbs/workbench/state.ipynb #beb2e970
 import os
 from itertools import count
 from typing import Any
@@ -17,7 +17,7 @@ from ..errors import RetinError, choose
 from .counting import Counting
 from .finding import Finding
 from .job import Job
-from .learning import LONGEST_NAME, LearningJob
+from .learning import LONGEST_NAME, LearningJob, checked_name
 from .painting import Painting
 from .preferences import Preferences, keep, recalled
 from .reviewing import Reviewing
@@ -41,7 +41,7 @@ def jobs_that_fit(session: Session) -> list[str]:
         return ["sort", "count"] if list(session.assigned) == [None] else ["sort"]
     return ["sort"] if len(session.words.wanted) > 1 else ["find", "sort"] if session.words.wanted else list(JOBS)
 
-# %% ../../nbs/workbench/state.ipynb #fb930706
+# %% ../../nbs/workbench/state.ipynb #c9b8fafc
 class WorkbenchState:
     "All that one page shows. `act` does what the page asks, and `view` says what to draw."
 
@@ -97,22 +97,18 @@ class WorkbenchState:
 
     def start(self, name: str) -> None:
         "A new session of the present job."
-        if not (name := name.strip()) or len(name) > LONGEST_NAME or not name.isprintable():
-            raise RetinError(f"name the session in up to {LONGEST_NAME} letters")
+        name = checked_name(name, "session")
         if name in self._names():
             raise RetinError(f"there is already a session named {name!r}")
         self._open(name, Preferences(self._learning.name))
 
-    def search_within(self, job: str = "find") -> None:
+    def search_within(self) -> None:
         "A new session that keeps to the present matches."
         if not (isinstance(self.job, Finding) and (matches := self.job.matches())):
             raise RetinError("there are no matches to keep to")
-        within, parent = (
-            self.collection.gallery.listing.entries["draw"][matches.entries].tolist(),
-            str(self.session.name),
-        )
-        choose(JOBS, job, "job")
-        self._open(self._unused(f"within {parent}"[:LONGEST_NAME]), Preferences(job, parent=parent, within=within))
+        parent = str(self.session.name)
+        within = self.collection.gallery.listing.entries["draw"][matches.entries].tolist()
+        self._open(self._unused(f"within {parent}"[:LONGEST_NAME]), Preferences(parent=parent, within=within))
 
     def _read_again(self, tab: str) -> None:
         self.collection = refreshed(self.collection)
